@@ -1,0 +1,42 @@
+/* The integer formulas of kernel descriptions: compiled once, evaluated without allocation. */
+#ifndef XOVER_CORE_FORMULA_H
+#define XOVER_CORE_FORMULA_H
+
+#include <xover/xover.h>
+
+struct formula_step;
+
+/* All zero is the absent formula. */
+struct formula {
+    struct formula_step *steps;
+    uint32_t step_count;
+    uint32_t plain_variable; /* 1 + its index, where the formula is just one variable */
+};
+
+/* A variable's index is its place in `names`, where NULL entries are skipped. NULL text gives the
+ * absent formula. With `rest`, the formula may end at a comma, and *rest is where it ended. */
+xover_status formula_compile(const char *text, const char *const *names, size_t name_count,
+                             const char **rest, struct formula *out);
+void formula_free(struct formula *formula);
+
+#define FORMULA_OVERFLOW INT64_MIN
+
+int64_t formula_run(const struct formula *formula, const int64_t *variables);
+
+/* The value, FORMULA_OVERFLOW, or `absent` for the absent formula. */
+static inline int64_t formula_value(const struct formula *formula, const int64_t *variables,
+                                    int64_t absent)
+{
+    if (formula->plain_variable)
+        return variables[formula->plain_variable - 1];
+    return formula->steps ? formula_run(formula, variables) : absent;
+}
+
+/* The absent formula holds; one that overflows does not. */
+static inline bool formula_holds(const struct formula *formula, const int64_t *variables)
+{
+    int64_t value = formula_value(formula, variables, 1);
+    return value != 0 && value != FORMULA_OVERFLOW;
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* What xover needs from the operating system, beyond C11 and POSIX threads. */
+#ifndef XOVER_OS_OS_H
+#define XOVER_OS_OS_H
+
+#include <xover/describe.h>
+
+#include <pthread.h>
+
+uint64_t os_now_ns(void); /* monotonic */
+
+/* The cores that this process may use, by its affinity and its cgroup's quota. */
+size_t os_usable_cores(void);
+
+xover_vector_unit os_vector_unit(void); /* the widest that processor and system support */
+size_t os_last_cache_bytes(void);
+uint64_t os_available_memory_bytes(void); /* within the cgroup's limit too */
+
+/* Starts a thread with every signal blocked, so that it never takes the application's. */
+bool os_thread_start(pthread_t *thread, void *(*main)(void *), void *data);
+
+enum {
+    OS_PATH_BYTES = 4096
+};
+
+/* The database to use if none is named: $XOVER_DB, else the user's. For reading, the system's
+ * stands in where the user's does not exist. False, with a message, if there is no such place. */
+bool os_database_path(bool for_writing, char path[OS_PATH_BYTES]);
+
+/* This machine, read in well under a millisecond and without loading a driver. Host names, the
+ * order of devices and the process's affinity have no part in it. */
+struct machine {
+    char fingerprint[17]; /* hex hash of the three below */
+    char cpu[192];        /* model, vector unit and core count: the CPU's key */
+    char gpus[256];       /* sorted PCI ids, such as "10de:2330 10de:2330" */
+    char drivers[1024];   /* GPU kernel drivers' versions, and the ICD files with their libraries */
+    char cpu_model[128];
+    size_t cores;
+};
+
+void os_machine(struct machine *out);
+
+/* "10de:2330" for the device at a PCI address; empty if unknown. */
+void os_pci_id(const char *pci_address, char id[10]);
+
+/* The ICD files that the OpenCL loader would read, sorted; returns how many. */
+size_t os_opencl_icds(char (*paths)[OS_PATH_BYTES], size_t capacity);
+
+#endif
