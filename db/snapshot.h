@@ -75,6 +75,8 @@ struct snapshot_kernel {
     size_t contender_count;
     struct snapshot_choice *choices; /* by series, residency and size */
     size_t choice_count;
+    bool is_settled; /* false: calibration reached only a first result */
+    bool is_stale;   /* measured on this hardware under other drivers; it has no choices */
 };
 
 /* A row of `overrides`, its names trimmed and in lower case. NULL: any. */
