@@ -1,0 +1,190 @@
+/* Predicts from a fitted surface and picks a winner. This is on the dispatcher's path. */
+#include "src/dispatch/surface_model.h"
+
+/* Risk stops growing here, in doublings: further away is no better known and no worse. */
+#define FARTHEST_DISTANCE 8.0f
+/* No real residual comes near 2^60; the limit keeps wild input finite. */
+#define LARGEST_RESIDUAL 60.0f
+
+/* What all columns share at one shape. */
+struct query {
+    size_t nearest;     /* the measured shape that lends its noise and doubt */
+    float distance;     /* from what is known */
+    float work;         /* (size / largest size)^exponent */
+    double beyond_last; /* size / largest size, if that is above 1 */
+};
+
+/* The last shape whose size is at most `size`, or the first shape. */
+static size_t shape_below(const struct surface *surface, double size)
+{
+    size_t low = 0;
+    for (size_t count = surface->shape_count; count > 1; count -= count / 2)
+        low = surface->sizes[low + count / 2] <= size ? low + count / 2 : low;
+    return low;
+}
+
+static bool has_dimensions(const struct surface *surface, size_t shape, const uint64_t *dimensions)
+{
+    for (size_t i = 0; i < surface->dimension_count; i++)
+        if (surface->dimensions[shape * surface->dimension_count + i] != dimensions[i])
+            return false;
+    return true;
+}
+
+static inline void write_estimates(const struct surface *surface, size_t shape, size_t column,
+                                   lanes ns, float distance, double scale,
+                                   struct surface_estimate *estimates)
+{
+    size_t cell = shape * surface->stride + column;
+    lanes doubt = lanes_load(&surface->doubt[cell]);
+    integer_lanes runs = doubt < INFINITY;
+    lanes risk = (doubt + distance * lanes_load(&surface->roughness[column])) * ns;
+    lanes noise = lanes_load(&surface->noise[cell]) * ns;
+    risk = (lanes)((integer_lanes)risk & runs);
+    ns += (lanes)((integer_lanes)doubt & ~runs);
+    size_t left = surface->column_count - column;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        if (i < left)
+            estimates[column + i] =
+                (struct surface_estimate){scale * ns[i], scale * noise[i], scale * risk[i]};
+}
+
+static inline void finish(const struct surface *surface, const struct query *query, size_t column,
+                          lanes residual, struct surface_estimate *estimates)
+{
+    lanes trend =
+        lanes_load(&surface->floor_ns[column]) + query->work * lanes_load(&surface->top_ns[column]);
+    write_estimates(surface, query->nearest, column, trend * lanes_exp2(residual), query->distance,
+                    query->beyond_last, estimates);
+}
+
+/* Starts a query at `log_size`, and returns the nearest log size within the measured range. */
+static inline float start_query(const struct surface *surface, double size, float log_size,
+                                struct query *query)
+{
+    size_t last = surface->shape_count - 1;
+    float low = surface->log_sizes[0], high = surface->log_sizes[last];
+    float inside = log_size < low ? low : log_size > high ? high : log_size;
+    double largest = surface->sizes[last] > 1.0 ? surface->sizes[last] : 1.0;
+    query->distance = fabsf(log_size - inside);
+    query->work = exp2f(surface->exponent * (inside - high));
+    query->beyond_last = size > largest ? size / largest : 1.0;
+    return inside;
+}
+
+static inline void add_distance(struct query *query, float distance)
+{
+    distance += query->distance + SURFACE_GRAIN;
+    query->distance = distance < FARTHEST_DISTANCE ? distance : FARTHEST_DISTANCE;
+}
+
+static void predict_along_size(const struct surface *surface, size_t below, double size,
+                               struct surface_estimate *estimates)
+{
+    struct query query;
+    float log_size = start_query(surface, size, position_log_size(size), &query);
+    size_t above = below + 1 < surface->shape_count ? below + 1 : below;
+    float gap = surface->log_sizes[above] - surface->log_sizes[below];
+    float part = gap > 0.0f ? (log_size - surface->log_sizes[below]) / gap : 0.0f;
+    query.nearest = part < 0.5f ? below : above;
+    add_distance(&query, gap * part * (1.0f - part));
+
+    const float *from = &surface->weights[below * surface->stride];
+    const float *to = &surface->weights[above * surface->stride];
+    for (size_t column = 0; column < surface->column_count; column += LANE_COUNT) {
+        lanes start = lanes_load(from + column);
+        finish(surface, &query, column, start + part * (lanes_load(to + column) - start),
+               estimates);
+    }
+}
+
+/* Each distance gives up its lowest bits to its index, so that one minimum finds both. */
+static size_t nearest_centre(const float *distances, size_t count)
+{
+    const int32_t index_mask = SURFACE_MAX_CENTRES - 1;
+    integer_lanes index = {0, 1, 2, 3};
+    lanes least = lanes_of(INFINITY);
+    for (size_t i = 0; i < count; i += LANE_COUNT, index += LANE_COUNT) {
+        integer_lanes bits = (integer_lanes)(lanes_load(&distances[i]) + 1.0f);
+        least = lanes_min(least, (lanes)((bits & ~index_mask) | index));
+    }
+    least = lanes_min(least, (lanes){least[2], least[3], least[0], least[1]});
+    least = lanes_min(least, (lanes){least[1], least[0], least[3], least[2]});
+    return (size_t)(((integer_lanes)least)[0] & index_mask);
+}
+
+static void predict_in_space(const struct surface *surface, const uint64_t *dimensions, double size,
+                             struct surface_estimate *estimates)
+{
+    struct query query;
+    struct position position;
+    position_of(surface->dimension_count, dimensions, size, &position);
+    position.axes[POSITION_SIZE] = start_query(surface, size, position.axes[POSITION_SIZE], &query);
+
+    float distances[SURFACE_MAX_CENTRES];
+    surface_centre_distances(surface, &position, distances);
+    size_t count = surface->centre_stride, stride = surface->stride;
+    size_t centre = nearest_centre(distances, count);
+    query.nearest = surface_centre_shape(surface, centre);
+    lanes spread[SURFACE_MAX_CENTRES];
+    for (size_t i = 0; i < count; i += LANE_COUNT) {
+        lanes four = lanes_load(&distances[i]);
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANE_COUNT; lane++)
+            spread[i + lane] = lanes_of(four[lane]);
+    }
+    add_distance(&query, distances[centre]);
+
+    for (size_t column = 0; column < surface->column_count; column += LANE_COUNT) {
+        /* Four sums, so that no addition waits for the one before. */
+        lanes sums[4] = {lanes_load(&surface->offset[column])};
+        const float *weights = &surface->weights[column];
+        for (size_t i = 0; i < count; i += 4) {
+#pragma GCC unroll 4
+            for (size_t k = 0; k < 4; k++)
+                sums[k] += spread[i + k] * lanes_load(&weights[(i + k) * stride]);
+        }
+        lanes residual = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        residual = lanes_min(residual, lanes_of(LARGEST_RESIDUAL));
+        residual = -lanes_min(-residual, lanes_of(LARGEST_RESIDUAL));
+        finish(surface, &query, column, residual, estimates);
+    }
+}
+
+void surface_predict(const struct surface *surface, const uint64_t *dimensions, double size,
+                     struct surface_estimate *estimates)
+{
+    size_t below = shape_below(surface, size);
+    for (size_t shape = below + 1; shape-- > 0 && surface->sizes[shape] == size;) {
+        if (!has_dimensions(surface, shape, dimensions))
+            continue;
+        const float *ns = &surface->ns[shape * surface->stride];
+        for (size_t column = 0; column < surface->column_count; column += LANE_COUNT)
+            write_estimates(surface, shape, column, lanes_load(ns + column), 0.0f, 1.0, estimates);
+        return;
+    }
+    if (surface->dimension_count > 1)
+        predict_in_space(surface, dimensions, size, estimates);
+    else
+        predict_along_size(surface, below, size, estimates);
+}
+
+size_t surface_choose(const struct surface_estimate *costs, size_t count)
+{
+    size_t best = SURFACE_NO_COLUMN;
+    double best_ns = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double ns = costs[i].ns + costs[i].risk_ns;
+        best = ns < best_ns ? i : best;
+        best_ns = ns < best_ns ? ns : best_ns;
+    }
+    if (best == SURFACE_NO_COLUMN)
+        return best;
+    for (size_t i = 0; i < best; i++) {
+        double noise_ns = 0.5 * (costs[i].noise_ns + costs[best].noise_ns);
+        if (costs[i].ns + costs[i].risk_ns - noise_ns <= best_ns)
+            return i;
+    }
+    return best;
+}

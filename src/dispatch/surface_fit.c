@@ -1,0 +1,177 @@
+/* Fits a surface's trend, residuals and roughness to a full table of times. */
+#include "src/dispatch/surface_model.h"
+
+#include <stdlib.h>
+
+/* The exponent is the slope over the last three doublings of time, where floors no longer count. */
+#define EXPONENT_SPAN 3.0f
+/* A size may count elements while the time follows their cube, or the other way round. */
+#define LEAST_EXPONENT 0.25f
+#define MOST_EXPONENT 3.0f
+/* Risk for each unit of variance in the logarithm of time. */
+#define RISK_PER_VARIANCE 0.25f
+
+static float row_mean(const struct surface *surface, const float *table, size_t shape)
+{
+    float sum = 0.0f;
+    for (size_t column = 0; column < surface->column_count; column++)
+        sum += table[shape * surface->stride + column];
+    return sum / (float)surface->column_count;
+}
+
+static float fit_exponent(const struct surface *surface, const float *log_ns)
+{
+    size_t last = surface->shape_count - 1;
+    float top = row_mean(surface, log_ns, last);
+    for (size_t shape = last; shape-- > 0;) {
+        float rise = top - row_mean(surface, log_ns, shape);
+        float run = surface->log_sizes[last] - surface->log_sizes[shape];
+        if (rise >= EXPONENT_SPAN && run >= 1.0f)
+            return fminf(fmaxf(rise / run, LEAST_EXPONENT), MOST_EXPONENT);
+    }
+    return 1.0f;
+}
+
+/* Leaves the residuals in `log_ns`. */
+static void fit_trend(struct surface *surface, float *log_ns)
+{
+    size_t last = surface->shape_count - 1, stride = surface->stride;
+    surface->exponent = fit_exponent(surface, log_ns);
+    for (size_t column = 0; column < surface->column_count; column++) {
+        float least_ns = INFINITY;
+        for (size_t shape = 0; shape <= last; shape++) {
+            float ns = surface->ns[shape * stride + column];
+            least_ns = ns < least_ns ? ns : least_ns;
+        }
+        surface->floor_ns[column] = least_ns;
+        surface->top_ns[column] = surface->ns[last * stride + column] - least_ns;
+    }
+    for (size_t shape = 0; shape <= last; shape++) {
+        float work =
+            exp2f(surface->exponent * (surface->log_sizes[shape] - surface->log_sizes[last]));
+        for (size_t column = 0; column < surface->column_count; column++)
+            log_ns[shape * stride + column] -=
+                log2f(surface->floor_ns[column] + work * surface->top_ns[column]);
+    }
+}
+
+static void fit_along_size(struct surface *surface, const float *residuals)
+{
+    size_t stride = surface->stride;
+    memcpy(surface->weights, residuals, surface->shape_count * stride * sizeof *residuals);
+    for (size_t shape = 1; shape < surface->shape_count; shape++) {
+        float gap = surface->log_sizes[shape] - surface->log_sizes[shape - 1] + SURFACE_GRAIN;
+        for (size_t cell = shape * stride; cell < (shape + 1) * stride; cell++) {
+            float step = residuals[cell] - residuals[cell - stride];
+            surface->roughness[cell - shape * stride] += step * step / gap;
+        }
+    }
+}
+
+/* The sum of factors[k * factor_step] * rows[k * stride], four columns wide, for k below count. */
+static inline lanes combine(const float *factors, size_t factor_step, const float *rows,
+                            size_t stride, size_t count)
+{
+    lanes even = {0}, odd = {0};
+    size_t k = 0;
+    for (; k + 1 < count; k += 2) {
+        even += factors[k * factor_step] * lanes_load(&rows[k * stride]);
+        odd += factors[(k + 1) * factor_step] * lanes_load(&rows[(k + 1) * stride]);
+    }
+    if (k < count)
+        even += factors[k * factor_step] * lanes_load(&rows[k * stride]);
+    return even + odd;
+}
+
+/* Factors the covariance of a random walk that starts at centre 0 as U'U. Row and column 0 of
+ * `upper` stay zero, as does all below the diagonal. */
+static void factor_covariance(const struct surface *surface, const struct position *positions,
+                              const float *from_start, float *upper)
+{
+    size_t width = surface->centre_stride;
+    for (size_t i = 1; i < surface->centre_count; i++) {
+        float *row = &upper[i * width];
+        surface_centre_distances(surface, &positions[surface_centre_shape(surface, i)], row);
+        row[i] = -SURFACE_GRAIN;
+        size_t first = i / LANE_COUNT * LANE_COUNT;
+        for (size_t j = first; j < width; j += LANE_COUNT) {
+            lanes covariance = (from_start[i] + SURFACE_GRAIN) +
+                               (lanes_load(&from_start[j]) - lanes_load(&row[j]));
+            lanes_store(&row[j], covariance - combine(&upper[i], width, &upper[j], width, i));
+        }
+        float pivot = sqrtf(fmaxf(row[i], SURFACE_GRAIN)), scale = 1.0f / pivot;
+        for (size_t j = 0; j < width; j++)
+            row[j] = j > i && j < surface->centre_count ? row[j] * scale : 0.0f;
+        row[i] = pivot;
+    }
+}
+
+/* Solves for the weights of the four columns that start at `column`. */
+static void solve_columns(struct surface *surface, const float *upper, const float *from_start,
+                          const float *residuals, size_t column)
+{
+    size_t count = surface->centre_count, width = surface->centre_stride, stride = surface->stride;
+    float *weights = &surface->weights[column];
+    lanes start = lanes_load(&residuals[column]), variance = {0};
+    for (size_t i = 1; i < count; i++) {
+        lanes step = lanes_load(&residuals[surface_centre_shape(surface, i) * stride + column]);
+        step =
+            (start - step - combine(&upper[i], width, weights, stride, i)) / upper[i * width + i];
+        lanes_store(&weights[i * stride], step);
+        variance += 2.0f * step * step;
+    }
+    lanes total = {0}, offset = start;
+    for (size_t i = count - 1; i > 0; i--) {
+        const float *row = &upper[i * width + i];
+        lanes later = combine(row + 1, 1, &weights[i * stride] + stride, stride, count - 1 - i);
+        lanes weight = (lanes_load(&weights[i * stride]) - later) / row[0];
+        lanes_store(&weights[i * stride], weight);
+        total += weight;
+        offset -= weight * (from_start[i] + SURFACE_GRAIN);
+    }
+    lanes_store(weights, -total);
+    lanes_store(&surface->offset[column], offset);
+    lanes_store(&surface->roughness[column], variance);
+}
+
+static bool fit_in_space(struct surface *surface, const struct position *positions,
+                         const float *residuals)
+{
+    float *upper = calloc(surface->centre_count * surface->centre_stride, sizeof *upper);
+    if (!upper)
+        return false;
+    float from_start[SURFACE_MAX_CENTRES] = {0};
+    surface_centre_distances(surface, &positions[0], from_start);
+    factor_covariance(surface, positions, from_start, upper);
+    for (size_t column = 0; column < surface->stride; column += LANE_COUNT)
+        solve_columns(surface, upper, from_start, residuals, column);
+    free(upper);
+    return true;
+}
+
+/* What every column shares, such as a cache's edge, is no reason to prefer one of them. */
+static void scale_roughness(struct surface *surface, size_t shape_count)
+{
+    float least = INFINITY;
+    for (size_t column = 0; column < surface->column_count; column++)
+        if (surface->roughness[column] > 0.0f)
+            least = fminf(least, surface->roughness[column]);
+    for (size_t column = 0; column < surface->column_count; column++)
+        surface->roughness[column] = RISK_PER_VARIANCE *
+                                     fmaxf(surface->roughness[column] - least, 0.0f) /
+                                     (float)shape_count;
+}
+
+bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns)
+{
+    fit_trend(surface, log_ns);
+    if (surface->dimension_count <= 1) {
+        fit_along_size(surface, log_ns);
+        scale_roughness(surface, surface->shape_count);
+        return true;
+    }
+    if (!fit_in_space(surface, positions, log_ns))
+        return false;
+    scale_roughness(surface, surface->centre_count);
+    return true;
+}

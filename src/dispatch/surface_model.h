@@ -1,0 +1,77 @@
+/* The fitted form of a surface, shared by fitting and prediction.
+ *
+ *     ns = (floor_ns + top_ns * (size / largest size)^exponent) * 2^residual
+ *
+ * The first factor follows the knee between a launch floor and the work itself. The residual holds
+ * all else, such as caches, aspect and alignment, and is treated as a random walk over log space:
+ * along one dimension its best estimate is a straight line between the two neighbours, and in
+ * several it is a weighted sum of distances to the measured shapes (kriging). */
+#ifndef XOVER_DISPATCH_SURFACE_MODEL_H
+#define XOVER_DISPATCH_SURFACE_MODEL_H
+
+#include "src/dispatch/position.h"
+
+enum {
+    /* Fitting is cubic in the shapes that it uses; beyond this many it takes an even sample. */
+    SURFACE_MAX_CENTRES = 256
+};
+
+/* Two shapes, however close, may differ as if they were this many doublings apart. */
+#define SURFACE_GRAIN 0.1f
+
+/* Tables have a row for each shape, in order of size, and `stride` floats in a row. */
+struct surface {
+    size_t dimension_count, shape_count, column_count, stride;
+    double *sizes;
+    uint64_t *dimensions; /* a row of dimension_count for each shape */
+    float *log_sizes;
+
+    float *ns;    /* measured, or filled in from the neighbours */
+    float *noise; /* a fraction of ns */
+    float *doubt; /* a fraction of ns: 0 if measured, INFINITY if the column cannot run */
+
+    float exponent;
+    float *floor_ns, *top_ns; /* one row each */
+    float *roughness;         /* one row: risk for each doubling away from a measurement */
+
+    /* In one dimension, the residual at each shape. In several, a weight for each centre. */
+    float *weights;
+    float *offset; /* one row: the residual's constant part */
+    size_t centre_count, centre_stride;
+    float *centre_axes; /* a row of centre_stride for each axis */
+};
+
+static inline size_t surface_centre_shape(const struct surface *surface, size_t centre)
+{
+    if (surface->centre_count == surface->shape_count)
+        return centre;
+    return centre * (surface->shape_count - 1) / (surface->centre_count - 1);
+}
+
+/* Writes centre_stride distances. Those past centre_count are larger than any real one. */
+static inline void surface_centre_distances(const struct surface *surface,
+                                            const struct position *from, float *distances)
+{
+    size_t axis_count = position_axis_count(surface->dimension_count);
+    size_t stride = surface->centre_stride;
+    lanes origin[POSITION_MAX_AXES];
+    for (size_t axis = 0; axis < axis_count; axis++)
+        origin[axis] = lanes_of(from->axes[axis]);
+    for (size_t i = 0; i < stride; i += 2 * LANE_COUNT) {
+        lanes first = {0}, second = {0};
+        for (size_t axis = 0; axis < axis_count; axis++) {
+            const float *row = &surface->centre_axes[axis * stride + i];
+            lanes a = lanes_load(row) - origin[axis];
+            lanes b = lanes_load(row + LANE_COUNT) - origin[axis];
+            first += a * a;
+            second += b * b;
+        }
+        lanes_store(&distances[i], lanes_sqrt(first));
+        lanes_store(&distances[i + LANE_COUNT], lanes_sqrt(second));
+    }
+}
+
+/* Fits the model to the logarithms of a full table, overwriting them. False if memory runs out. */
+bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns);
+
+#endif
