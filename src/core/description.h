@@ -81,6 +81,14 @@ struct extent {
     size_t row_bytes, rows; /* both 0 for a scalar */
 };
 
+static inline size_t extent_bytes(struct extent extent)
+{
+    return extent.row_bytes * extent.rows;
+}
+
+/* Of the dimension with this name, in any letter case; NONE if there is none. */
+int dimension_index(const struct description *description, const char *name, size_t length);
+
 /* What a shape amounts to. */
 struct extents {
     double size;

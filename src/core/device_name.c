@@ -1,0 +1,30 @@
+/* Reads devices' names. */
+#include "src/core/device_name.h"
+
+#include "src/core/status.h"
+#include "src/core/text.h"
+#include "src/device/device.h"
+
+xover_status device_pattern_parse(const char *text, struct device_pattern *out)
+{
+    const char *name = skip_spaces(text);
+    size_t length = name_length(name);
+    const char *at = skip_spaces(name + length);
+    int64_t index = NONE;
+    bool is_valid = true;
+    if (*at == ':') {
+        at = skip_spaces(at + 1);
+        is_valid = read_integer(&at, &index) && index >= 0 && index < MAX_BACKEND_DEVICES;
+    }
+    for (int backend = 0; is_valid && !*skip_spaces(at) && backend < BACKEND_COUNT; backend++) {
+        if (name_is_like(name, length, backend_name((xover_backend)backend)) &&
+            (backend != XOVER_CPU || index == NONE)) {
+            *out = (struct device_pattern){(xover_backend)backend, (int)index};
+            return XOVER_OK;
+        }
+    }
+    return fail(XOVER_ERROR_ARGUMENT,
+                "\"%.64s\" is not a device; use cpu, opencl, cuda, or one with its number, such "
+                "as cuda:0 (`xover devices` lists them)",
+                text);
+}
