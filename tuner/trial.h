@@ -1,0 +1,29 @@
+/* The data of one verified call, and the comparison of what a candidate made of it. */
+#ifndef XOVER_TUNER_TRIAL_H
+#define XOVER_TUNER_TRIAL_H
+
+#include "tuner/verify.h"
+
+/* Three blocks of one layout: guard bytes, the rows, guard bytes. */
+struct trial_array {
+    size_t bytes; /* of a block; 0 for a scalar, and for an output in place */
+    size_t offset, stride;
+    int output; /* the argument that writes it, or NONE */
+    unsigned char *before, *expected, *actual;
+};
+
+struct trial {
+    const struct description *description;
+    struct trial_setting setting;
+    struct extents extents;
+    struct trial_array arrays[XOVER_MAX_ARGUMENTS];
+    xover_value arguments[XOVER_MAX_ARGUMENTS]; /* whose arrays are the `actual` ones */
+};
+
+/* Puts the inputs, the poison and the guard bytes into the `actual` blocks. */
+void trial_reset(struct trial *trial);
+
+/* Whether the `actual` blocks are right; if not, sets a message on the first fault. */
+bool trial_compare(const struct trial *trial);
+
+#endif

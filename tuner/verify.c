@@ -1,0 +1,181 @@
+/* Runs a trial on a candidate, with guard bytes in whichever memory it writes. */
+#include "tuner/verify.h"
+
+#include "src/call/inspect.h"
+#include "src/core/status.h"
+#include "tuner/inputs.h"
+#include "tuner/labels.h"
+#include "tuner/trial.h"
+
+#include <xover/cuda.h>
+#include <xover/opencl.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct verifier {
+    xover_context *ctx;
+    char label[LABEL_BYTES];
+    xover_backend kind;
+    const struct backend *backend; /* NULL for the CPU */
+    struct device *device;
+    void *queue;
+};
+
+/* One of a trial's blocks in device memory. */
+struct device_block {
+    struct transfer transfer;
+    xover_buffer *buffer;
+};
+
+static xover_status open_device(struct verifier *verifier, size_t index)
+{
+    struct device_info devices[MAX_BACKEND_DEVICES];
+    size_t count = 0;
+    xover_status status = verifier->backend->list(devices, &count);
+    if (status != XOVER_OK)
+        return status;
+    if (index >= count)
+        return fail(XOVER_ERROR_UNAVAILABLE, "there is no device %s", verifier->label);
+    return verifier->backend->open(index, NULL, &verifier->device, &verifier->queue);
+}
+
+xover_status verifier_create(xover_context *ctx, const char *device, struct verifier **out)
+{
+    xover_backend kind;
+    size_t index;
+    *out = NULL;
+    if (!label_read(device, &kind, &index))
+        return fail(XOVER_ERROR_ARGUMENT, "\"%s\" is not a device's label", device);
+    struct verifier *verifier = malloc(sizeof *verifier);
+    if (!verifier)
+        return fail_memory();
+    *verifier = (struct verifier){.ctx = ctx, .kind = kind, .backend = backend_of(kind)};
+    label_write(kind, index, verifier->label);
+    xover_status status = verifier->backend ? open_device(verifier, index) : XOVER_OK;
+    if (status == XOVER_OK)
+        *out = verifier;
+    else
+        free(verifier);
+    return status;
+}
+
+void verifier_destroy(struct verifier *verifier)
+{
+    if (verifier && verifier->device)
+        verifier->backend->close(verifier->device);
+    free(verifier);
+}
+
+/* A cl_mem cannot point into an allocation, so OpenCL has no guard bytes in front. */
+static xover_status upload_block(const struct verifier *verifier, const struct trial_array *array,
+                                 const struct extent *extent, struct device_block *block)
+{
+    size_t skipped = verifier->kind == XOVER_OPENCL ? array->offset : 0;
+    size_t bytes = array->bytes - skipped;
+    struct transfer *transfer = &block->transfer;
+    *transfer = (struct transfer){array->actual + skipped, bytes, NULL, bytes, bytes, 1};
+    xover_status status = verifier->backend->allocate(verifier->device, bytes, &transfer->memory);
+    if (status == XOVER_OK)
+        status = verifier->backend->upload(verifier->device, verifier->queue, transfer);
+    if (status != XOVER_OK)
+        return status;
+    if (verifier->kind == XOVER_OPENCL)
+        return xover_buffer_wrap_opencl(verifier->ctx, transfer->memory, extent->row_bytes,
+                                        extent->rows, array->stride, verifier->queue,
+                                        &block->buffer);
+    return xover_buffer_wrap_cuda(
+        verifier->ctx, (void *)((uintptr_t)transfer->memory + array->offset), extent->row_bytes,
+        extent->rows, array->stride, verifier->queue, &block->buffer);
+}
+
+static xover_status run_on_blocks(const struct verifier *verifier, struct pinned_call *call,
+                                  struct trial *trial, struct device_block *blocks)
+{
+    const struct description *description = trial->description;
+    xover_status status = XOVER_OK;
+    for (size_t i = 0; status == XOVER_OK && i < description->argument_count; i++) {
+        const struct extent *extent = &trial->extents.of[i];
+        if (trial->arrays[i].bytes && extent->row_bytes && extent->rows)
+            status = upload_block(verifier, &trial->arrays[i], extent, &blocks[i]);
+    }
+    xover_value arguments[XOVER_MAX_ARGUMENTS];
+    for (size_t i = 0; i < description->argument_count; i++) {
+        xover_buffer *buffer = blocks[argument_owner(description, trial->setting.shape, i)].buffer;
+        arguments[i] = buffer ? xover_in_buffer(buffer) : trial->arguments[i];
+    }
+    if (status == XOVER_OK)
+        status = pinned_call_run(call, arguments);
+    for (size_t i = 0; status == XOVER_OK && i < description->argument_count; i++)
+        if (blocks[i].buffer)
+            status =
+                verifier->backend->download(verifier->device, verifier->queue, &blocks[i].transfer);
+    return status == XOVER_OK ? verifier->backend->wait(verifier->device, verifier->queue) : status;
+}
+
+static xover_status run_in_device_memory(const struct verifier *verifier, struct pinned_call *call,
+                                         struct trial *trial)
+{
+    struct device_block blocks[XOVER_MAX_ARGUMENTS] = {0};
+    xover_status status = run_on_blocks(verifier, call, trial, blocks);
+    char cause[MESSAGE_BYTES];
+    snprintf(cause, sizeof cause, "%s", xover_last_error());
+    if (status != XOVER_OK)
+        verifier->backend->wait(verifier->device, verifier->queue);
+    for (size_t i = 0; i < XOVER_MAX_ARGUMENTS; i++) {
+        xover_buffer_destroy(blocks[i].buffer);
+        if (blocks[i].transfer.memory)
+            verifier->backend->release(verifier->device, blocks[i].transfer.memory);
+    }
+    return status == XOVER_OK ? XOVER_OK : fail(status, "%s", cause);
+}
+
+static enum verdict verdict_of_failure(xover_status status)
+{
+    bool is_blameless = status == XOVER_ERROR_UNAVAILABLE || status == XOVER_ERROR_MEMORY;
+    return is_blameless ? VERDICT_CANNOT_RUN : VERDICT_WRONG;
+}
+
+static enum verdict wrong_in(const struct trial *trial)
+{
+    const struct trial_setting *setting = &trial->setting;
+    char shape[SHAPE_TEXT_BYTES];
+    shape_format(trial->description, setting->shape, shape);
+    return fail(VERDICT_WRONG, "at %s%s%s: %s", shape, setting->unaligned ? ", unaligned" : "",
+                setting->special && trial->description->kernel->special_values
+                    ? ", with special values"
+                    : "",
+                xover_last_error());
+}
+
+enum verdict verify_trial(struct verifier *verifier, const struct schedule *schedule,
+                          struct trial *trial)
+{
+    struct pinned_call *call = NULL;
+    xover_status status =
+        pinned_call_create(verifier->ctx, trial->description->kernel, trial->setting.shape,
+                           verifier->label, schedule, &call);
+    if (status != XOVER_OK)
+        return verdict_of_failure(status);
+    trial_reset(trial);
+    if (verifier->backend && !trial->setting.from_host && !trial->extents.is_empty)
+        status = run_in_device_memory(verifier, call, trial);
+    else
+        status = pinned_call_run(call, trial->arguments);
+    pinned_call_destroy(call);
+    if (status != XOVER_OK && verdict_of_failure(status) == VERDICT_CANNOT_RUN)
+        return VERDICT_CANNOT_RUN;
+    return status == XOVER_OK && trial_compare(trial) ? VERDICT_RIGHT : wrong_in(trial);
+}
+
+enum verdict verify_setting(struct verifier *verifier, const struct description *description,
+                            const struct schedule *schedule, const struct trial_setting *setting)
+{
+    struct trial *trial = NULL;
+    if (trial_create(description, setting, &trial) != XOVER_OK)
+        return VERDICT_CANNOT_RUN;
+    enum verdict verdict = verify_trial(verifier, schedule, trial);
+    trial_destroy(trial);
+    return verdict;
+}
