@@ -15,8 +15,9 @@ xover_vector_unit os_vector_unit(void); /* the widest that processor and system 
 size_t os_last_cache_bytes(void);
 uint64_t os_available_memory_bytes(void); /* within the cgroup's limit too */
 
-/* Starts a thread with every signal blocked, so that it never takes the application's. */
-bool os_thread_start(pthread_t *thread, void *(*main)(void *), void *data);
+/* Starts a thread that never takes the application's signals: all but its own faults are blocked.
+ */
+bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data);
 
 enum {
     OS_PATH_BYTES = 4096

@@ -1,0 +1,40 @@
+/* Loading a driver's library, and keeping it from changing the application's process. */
+#ifndef XOVER_OS_DRIVER_H
+#define XOVER_OS_DRIVER_H
+
+#include <fenv.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Loads a library for good, since drivers leave threads and exit handlers behind. NULL, with the
+ * linker's reason as the message, if it cannot be loaded. */
+void *os_library_open(const char *name);
+
+/* One row of the list of a driver's functions. */
+struct os_symbol {
+    const char *name;
+    size_t offset; /* of its pointer in the table of functions */
+    bool is_optional;
+};
+
+/* Fills the table. Returns the name of a required function that is missing, or NULL. */
+const char *os_library_bind(void *library, const struct os_symbol *symbols, size_t count,
+                            void *table);
+
+struct os_guard {
+    fenv_t float_environment;
+    locale_t thread_locale, plain_locale;
+    sigset_t blocked;
+    stack_t alternate_stack;
+};
+
+/* Bracket a driver call that loads, starts or compiles; together they take tens of microseconds.
+ * In between, the thread is in the C locale and the default floating-point mode, which the driver's
+ * own threads inherit. Afterwards those, the process's locale, the signal handlers, the signal mask
+ * and the alternate stack are as they were. Guards may nest, and overlap between threads. */
+void os_guard_enter(struct os_guard *guard);
+void os_guard_leave(const struct os_guard *guard);
+
+#endif
