@@ -1,0 +1,16 @@
+# The simulated CUDA driver and its tests. Nothing here is installed.
+add_library(sim_cuda SHARED
+  driver/contexts.c driver/copies.c driver/devices.c driver/driver.c driver/errors.c
+  driver/events.c driver/image.c driver/memory.c driver/modules.c driver/streams.c
+  ptx/access.c ptx/collective.c ptx/decode.c ptx/float.c ptx/integer.c ptx/module.c ptx/run.c
+  ptx/scope.c ptx/tokens.c)
+set_target_properties(sim_cuda PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}/sim_cuda>)
+target_include_directories(sim_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(sim_cuda PRIVATE xover_warnings Threads::Threads m)
+# Every CUDA test runs through the interpreter, so it is fast in every build.
+target_compile_options(sim_cuda PRIVATE -O2 -fno-sanitize=all -frounding-math -fno-math-errno
+  $<$<C_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=dynamic>)
+# Like the real driver, it keeps its state after dlclose.
+target_link_options(sim_cuda PRIVATE -fno-sanitize=all LINKER:-z,nodelete)
