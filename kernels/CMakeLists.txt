@@ -4,6 +4,8 @@ set(kernels
   index_squares_i32
   add_i32
   copy_rgba_f32
+  resize_bgr_u8
+  transpose_f32
 )
 
 include(XoverVariants)
