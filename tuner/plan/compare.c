@@ -1,0 +1,313 @@
+/* Times the contenders side by side wherever they may matter.
+ *
+ * Times from different batches differ by more than close rivals do, so whenever one contender
+ * lacks a time at a site, all that may matter there are measured again with it. */
+#include "tuner/plan/state.h"
+
+enum {
+    /* How many of a rung's leaders join the contenders in its closing comparison. */
+    CHEAP_FINALISTS = 5,
+    FINALISTS = 3,
+    COSTLY_FINALISTS = 2
+};
+
+/* A contender may matter if it is within these ratios of its device's best, here or next door. */
+#define CHEAP_RATIO 4.0
+#define CLOSE_RATIO 1.3
+#define COSTLY_RATIO 1.12
+/* A race that is open within less noise than this costs too little to settle. */
+#define NOISE_WORTH_SETTLING 0.06
+
+struct roster {
+    struct plan_candidate contenders[PLAN_MAX_CONTENDERS];
+    size_t count, modes;
+};
+
+/* One device's part in a comparison at one site. */
+struct heat {
+    struct batch batch;
+    double call_ns;
+    bool is_hopeless;
+    enum plan_effort effort; /* the least that its entries need */
+};
+
+/* A hopeless device's costly calls get a glance at the schedules that won nearby, and no more. */
+static bool only_glances(const struct plan *plan, const struct site *site, size_t device)
+{
+    return plan_expected_ns(plan, site, device) > PLAN_COSTLY_CALL_NS &&
+           plan_is_hopeless(plan, site, device);
+}
+
+static bool was_compared(const struct plan *plan, const struct site *site, size_t device)
+{
+    for (size_t i = 0; i < site->result_count; i++)
+        if (site->results[i].effort > PLAN_GLANCE &&
+            plan->groups[site->results[i].candidate.group].device == device)
+            return true;
+    return false;
+}
+
+bool plan_is_closed(const struct plan *plan, const struct site *site, size_t device)
+{
+    return !site->is_rung || was_compared(plan, site, device) ||
+           (plan_best_ns(plan, site, device) < INFINITY && only_glances(plan, site, device));
+}
+
+static double ratio_at(const struct plan *plan, const struct site *site,
+                       struct plan_candidate candidate)
+{
+    const struct result *result = plan_own_result(plan, site, candidate);
+    if (!result || isinf(result->ns))
+        return INFINITY;
+    return result->ns / plan_best_ns(plan, site, plan->groups[candidate.group].device);
+}
+
+/* The least of a candidate's ratios here, and at the nearest sites below and above. */
+static double hopeful_ratio(const struct plan *plan, const struct site *site,
+                            const struct vicinity *vicinity, struct plan_candidate candidate)
+{
+    double ratio = ratio_at(plan, site, candidate);
+    bool seen[2] = {false, false};
+    for (size_t i = 0; i < vicinity->count; i++) {
+        const struct site *other = vicinity->sites[i];
+        bool *side = &seen[other->at.shape.size > site->at.shape.size];
+        if (!*side && (other->at.modes == site->at.modes || i == 0))
+            ratio = fmin(ratio, ratio_at(plan, other, candidate));
+        *side |= other->at.modes == site->at.modes;
+    }
+    return ratio;
+}
+
+static void enter(struct heat *heat, const struct site *site, struct plan_candidate candidate,
+                  bool resident)
+{
+    const struct result *result = plan_result(site, candidate, resident);
+    if (!result || result->ns < INFINITY)
+        plan_add_entry(&heat->batch, candidate, resident);
+}
+
+/* Transfers cost every schedule the same, so past cheap calls one host time serves a device. */
+static void enter_contenders(const struct plan *plan, const struct site *site, size_t device,
+                             const struct roster *roster, struct heat *heat)
+{
+    bool is_cpu = plan->devices[device].is_cpu, is_cheap = heat->call_ns <= PLAN_CHEAP_CALL_NS;
+    double limit = heat->call_ns > PLAN_COSTLY_CALL_NS ? COSTLY_RATIO
+                   : is_cheap && !heat->is_hopeless    ? CHEAP_RATIO
+                                                       : CLOSE_RATIO;
+    struct vicinity vicinity;
+    plan_vicinity(plan, site, device, &vicinity);
+    const struct plan_candidate *favourite = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < roster->count; i++) {
+        const struct plan_candidate *candidate = &roster->contenders[i];
+        if (plan->groups[candidate->group].device != device)
+            continue;
+        double ratio = hopeful_ratio(plan, site, &vicinity, *candidate);
+        if (ratio <= limit)
+            enter(heat, site, *candidate, !is_cpu);
+        if (ratio <= CLOSE_RATIO && is_cheap && !heat->is_hopeless)
+            enter(heat, site, *candidate, false);
+        /* One that was timed here goes before any that was not. */
+        double rank = fmin(ratio_at(plan, site, *candidate), CHEAP_RATIO * ratio);
+        if (!favourite || rank < least) {
+            favourite = candidate;
+            least = rank;
+        }
+    }
+    if (favourite) {
+        enter(heat, site, *favourite, !is_cpu);
+        enter(heat, site, *favourite, false);
+    }
+}
+
+static void enter_leaders(const struct plan *plan, const struct site *site, size_t device,
+                          struct heat *heat)
+{
+    const struct result *leaders[CHEAP_FINALISTS];
+    size_t wanted = heat->call_ns > PLAN_COSTLY_CALL_NS || heat->is_hopeless ? COSTLY_FINALISTS
+                    : heat->call_ns > PLAN_CHEAP_CALL_NS                     ? FINALISTS
+                                                                             : CHEAP_FINALISTS;
+    size_t count = plan_leaders(plan, site, device, leaders, wanted);
+    for (size_t i = 0; i < count && leaders[i]->ns <= CLOSE_RATIO * leaders[0]->ns; i++)
+        plan_add_entry(&heat->batch, leaders[i]->candidate, leaders[i]->resident);
+}
+
+static void draw_heat(const struct plan *plan, const struct site *site, size_t device,
+                      const struct roster *roster, bool closing, struct heat *heat)
+{
+    heat->batch.count = 0;
+    heat->call_ns = plan_expected_ns(plan, site, device);
+    heat->is_hopeless = plan_is_hopeless(plan, site, device);
+    bool is_closed = plan_is_closed(plan, site, device);
+    /* A comparison marks a rung as searched, so an open one gets glances until it is. */
+    heat->effort =
+        (closing || is_closed) && !only_glances(plan, site, device) ? PLAN_COMPARE : PLAN_GLANCE;
+    if (!plan_is_worth_running(plan, site, device) ||
+        (site->is_rung && isinf(plan_best_ns(plan, site, device))))
+        return;
+    if (closing && !is_closed)
+        enter_leaders(plan, site, device, heat);
+    enter_contenders(plan, site, device, roster, heat);
+}
+
+static bool is_lacking(const struct site *site, const struct plan_entry *entry,
+                       enum plan_effort effort)
+{
+    const struct result *result = plan_result(site, entry->candidate, entry->resident);
+    return !result || result->effort < effort;
+}
+
+static bool heat_lacks(const struct site *site, const struct heat *heat)
+{
+    for (size_t i = 0; i < heat->batch.count; i++)
+        if (is_lacking(site, &heat->batch.entries[i], heat->effort))
+            return true;
+    return false;
+}
+
+/* Never asks for less effort than an entry has had, or a resumed plan would ask again. */
+static enum plan_status run_entries(struct plan *plan, struct site *site, struct batch *batch,
+                                    enum plan_effort effort)
+{
+    double cost_s = 0.0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct plan_entry *entry = &batch->entries[i];
+        const struct result *result = plan_result(site, entry->candidate, entry->resident);
+        effort = result && result->effort > effort ? result->effort : effort;
+        size_t device = plan->groups[entry->candidate.group].device;
+        cost_s +=
+            plan_entry_cost_s(result ? result->ns : plan_expected_ns(plan, site, device), effort);
+    }
+    return plan_can_afford(plan, cost_s) ? plan_run_batch(plan, site, batch, effort) : PLAN_DONE;
+}
+
+static void join(struct batch *batch, const struct site *site, const struct heat *heat)
+{
+    for (size_t i = 0; i < heat->batch.count; i++) {
+        const struct plan_entry *entry = &heat->batch.entries[i];
+        if (heat->effort > PLAN_GLANCE || is_lacking(site, entry, PLAN_GLANCE))
+            plan_add_entry(batch, entry->candidate, entry->resident);
+    }
+}
+
+static double best_host_ns(const struct plan *plan, const struct site *site, size_t device)
+{
+    double best_ns = INFINITY;
+    for (size_t i = 0; i < site->result_count; i++)
+        if (!site->results[i].resident &&
+            plan->groups[site->results[i].candidate.group].device == device)
+            best_ns = fmin(best_ns, site->results[i].ns);
+    return best_ns;
+}
+
+static bool is_close_on_host(const struct plan *plan, const struct site *site, size_t a, size_t b)
+{
+    return fabs(log(best_host_ns(plan, site, a) / best_host_ns(plan, site, b))) < log(CLOSE_RATIO);
+}
+
+/* The first device that lacks a time is measured, with every other that has a chance against it. */
+static enum plan_status compare_at(struct plan *plan, struct site *site,
+                                   const struct roster *roster, bool closing,
+                                   double longest_call_ns)
+{
+    struct heat heat, other;
+    for (size_t device = 0; device < plan->device_count; device++) {
+        draw_heat(plan, site, device, roster, closing, &heat);
+        if (!heat_lacks(site, &heat) || heat.call_ns > longest_call_ns)
+            continue;
+        struct batch batch = {.count = 0};
+        join(&batch, site, &heat);
+        bool is_open_race = heat.effort > PLAN_GLANCE && !heat.is_hopeless;
+        for (size_t rival = 0; is_open_race && rival < plan->device_count; rival++) {
+            if (rival == device)
+                continue;
+            draw_heat(plan, site, rival, roster, closing, &other);
+            if (!other.is_hopeless && other.effort == heat.effort &&
+                batch.count + other.batch.count <= PLAN_MAX_BATCH &&
+                (heat_lacks(site, &other) || is_close_on_host(plan, site, device, rival)))
+                join(&batch, site, &other);
+        }
+        enum plan_status status = run_entries(plan, site, &batch, heat.effort);
+        if (status != PLAN_DONE)
+            return status;
+    }
+    return PLAN_DONE;
+}
+
+static void call_roster(const struct plan *plan, size_t modes, struct roster *roster)
+{
+    roster->modes = modes;
+    roster->count = plan_contenders(plan, modes, roster->contenders);
+}
+
+enum plan_status plan_close_step(struct plan *plan, struct site *site)
+{
+    struct roster roster;
+    call_roster(plan, site->at.modes, &roster);
+    return compare_at(plan, site, &roster, true, INFINITY);
+}
+
+static bool is_first_of_its_modes(const struct plan *plan, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (plan->sites[i]->at.modes == plan->sites[index]->at.modes)
+            return false;
+    return true;
+}
+
+enum plan_status plan_fill_step(struct plan *plan, double longest_call_ns)
+{
+    enum plan_status status = PLAN_DONE;
+    for (size_t first = 0; status == PLAN_DONE && first < plan->site_count; first++) {
+        if (!is_first_of_its_modes(plan, first))
+            continue;
+        struct roster roster;
+        call_roster(plan, plan->sites[first]->at.modes, &roster);
+        for (size_t i = first; status == PLAN_DONE && i < plan->site_count; i++)
+            if (plan->sites[i]->at.modes == roster.modes)
+                status = compare_at(plan, plan->sites[i], &roster, false, longest_call_ns);
+    }
+    return status;
+}
+
+/* The compared host times that the noise cannot tell from the best, if that noise is large. */
+static void gather_open_race(const struct plan *plan, const struct site *site, struct batch *batch)
+{
+    const struct result *best = NULL;
+    for (size_t i = 0; i < site->result_count; i++) {
+        const struct result *result = &site->results[i];
+        if (!result->resident && result->effort > PLAN_GLANCE && (!best || result->ns < best->ns) &&
+            !plan_is_rejected(plan, result->candidate))
+            best = result;
+    }
+    if (!best || best->ns > PLAN_COSTLY_CALL_NS)
+        return;
+    bool is_open = false;
+    for (size_t i = 0; i < site->result_count; i++) {
+        const struct result *result = &site->results[i];
+        double noise = result->noise + best->noise;
+        if (result->resident || result->effort == PLAN_GLANCE ||
+            result->ns > best->ns * fmin(1.0 + noise, CLOSE_RATIO) ||
+            plan_is_rejected(plan, result->candidate))
+            continue;
+        if (result->effort == PLAN_SETTLE) {
+            batch->count = 0;
+            return;
+        }
+        is_open |= result != best && noise > NOISE_WORTH_SETTLING;
+        plan_add_entry(batch, result->candidate, false);
+    }
+    batch->count = is_open ? batch->count : 0;
+}
+
+enum plan_status plan_settle_step(struct plan *plan)
+{
+    enum plan_status status = PLAN_DONE;
+    for (size_t i = 0; status == PLAN_DONE && i < plan->site_count; i++) {
+        struct batch batch = {.count = 0};
+        gather_open_race(plan, plan->sites[i], &batch);
+        if (batch.count)
+            status = run_entries(plan, plan->sites[i], &batch, PLAN_SETTLE);
+    }
+    return status;
+}

@@ -1,0 +1,193 @@
+/* Chooses a plan's shapes: a ladder along each series, then whatever size placement asks for. */
+#include "tuner/plan/place.h"
+#include "tuner/plan/state.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_RUNGS = 24,
+    MOST_POOL_STEPS = 256,
+    /* However noisy the machine, placement ends after this many shapes for each series. */
+    MOST_PLACED_PER_SERIES = 16
+};
+
+/* No cache level is narrower than this factor, so each gets a rung. */
+#define RUNG_FACTOR 4.0
+#define POOL_STEPS_PER_DOUBLING 6.0
+/* A shape is worth adding if it should save 0.5% over one doubling of size, */
+#define LEAST_GAIN (0.005 * POOL_STEPS_PER_DOUBLING)
+/* or twice that, if a call takes this long. */
+#define COSTLY_NS 1e6
+/* Calls on resident data are rarer than calls on host data. */
+#define RESIDENT_WEIGHT 0.25
+
+static struct plan_shape shape_in_series(const struct plan_series *series, double size)
+{
+    struct plan_shape at = {.modes = series->modes};
+    series->shape_at(series->user, size, &at.shape);
+    return at;
+}
+
+static bool add_rung(struct plan *plan, const struct plan_shape *at, bool is_primary,
+                     bool is_coarse, bool is_last)
+{
+    struct site *site = plan_site(plan, at);
+    if (!site)
+        return false;
+    site->is_rung = true;
+    site->is_primary |= is_primary;
+    site->is_coarse |= is_coarse;
+    site->is_last |= is_last;
+    return true;
+}
+
+/* Rungs count down from the top, so that the costliest is no closer to the next than need be. */
+static bool build_ladder(struct plan *plan, const struct plan_series *series, bool is_primary)
+{
+    double bottom = fmax(series->min_size, 1.0), top = fmax(series->max_size, bottom);
+    double factor = fmax(RUNG_FACTOR, pow(top / bottom, 1.0 / MOST_RUNGS));
+    for (int rung = 0; rung <= MOST_RUNGS + 1; rung++) {
+        double size = round(top / pow(factor, rung));
+        bool is_bottom = size < bottom * sqrt(factor) && (rung > 0 || size <= bottom);
+        struct plan_shape at = shape_in_series(series, is_bottom ? bottom : size);
+        if (!add_rung(plan, &at, is_primary, is_bottom || rung % 2 == 1, rung == 0))
+            return false;
+        if (is_bottom)
+            break;
+    }
+    return true;
+}
+
+bool plan_build_ladders(struct plan *plan)
+{
+    const struct plan_problem *problem = &plan->problem;
+    for (size_t i = 0; i < problem->series_count; i++)
+        if (!build_ladder(plan, &problem->series[i], i == 0))
+            return false;
+    for (size_t i = 0; i < problem->shape_count; i++)
+        if (!add_rung(plan, &problem->shapes[i], true, true, true))
+            return false;
+    return true;
+}
+
+/* The sizes are odd: the ladder's are round, and callers' need not be. */
+static size_t fill_pool(const struct plan_series *series, struct surface_shape *pool)
+{
+    double bottom = fmax(series->min_size, 1.0), ratio = series->max_size / bottom;
+    size_t steps = (size_t)fmin(log2(fmax(ratio, 1.0)) * POOL_STEPS_PER_DOUBLING, MOST_POOL_STEPS);
+    for (size_t i = 0; i < steps; i++) {
+        double size = bottom * pow(ratio, ((double)i + 0.5) / (double)steps);
+        size = fmin(fmax(2.0 * floor(0.5 * size) + 1.0, bottom), series->max_size);
+        pool[i] = shape_in_series(series, size).shape;
+    }
+    return steps;
+}
+
+/* What size placement is shown of one combination of modes. */
+struct view {
+    struct plan_entry columns[2 * PLAN_MAX_CONTENDERS];
+    struct place_contest contests[1 + PLAN_MAX_CONTENDERS];
+    struct place_problem problem;
+};
+
+static void choose_columns(const struct plan *plan, size_t modes, struct view *view)
+{
+    struct plan_candidate contenders[PLAN_MAX_CONTENDERS];
+    size_t count = plan_contenders(plan, modes, contenders), columns = 0, contests = 0;
+    for (size_t i = 0; i < count; i++)
+        view->columns[columns++] = (struct plan_entry){.candidate = contenders[i]};
+    view->contests[contests++] = (struct place_contest){0, count, 1.0};
+    for (size_t device = 0; device < plan->device_count; device++) {
+        size_t first = columns;
+        for (size_t i = 0; i < count && !plan->devices[device].is_cpu; i++)
+            if (plan->groups[contenders[i].group].device == device)
+                view->columns[columns++] =
+                    (struct plan_entry){.candidate = contenders[i], .resident = true};
+        if (columns > first)
+            view->contests[contests++] =
+                (struct place_contest){first, columns - first, RESIDENT_WEIGHT};
+    }
+    view->problem = (struct place_problem){.dimension_count = plan->problem.dimension_count,
+                                           .column_count = columns,
+                                           .contests = view->contests,
+                                           .contest_count = contests,
+                                           .costly_ns = COSTLY_NS};
+}
+
+/* Returns how many of the shapes are not rungs. */
+static size_t tabulate(const struct plan *plan, size_t modes, struct view *view,
+                       struct surface_shape *shapes, struct surface_cell *cells)
+{
+    size_t placed = 0;
+    view->problem.shapes = shapes;
+    view->problem.cells = cells;
+    for (size_t i = 0; i < plan->site_count; i++) {
+        const struct site *site = plan->sites[i];
+        if (site->at.modes != modes)
+            continue;
+        shapes[view->problem.shape_count++] = site->at.shape;
+        placed += !site->is_rung;
+        for (size_t k = 0; k < view->problem.column_count; k++, cells++) {
+            const struct result *result =
+                plan_result(site, view->columns[k].candidate, view->columns[k].resident);
+            if (result)
+                *cells = (struct surface_cell){result->ns, result->noise};
+        }
+    }
+    return placed;
+}
+
+/* Replaces `best` and `best_gain` if these modes offer more. False if memory runs out. */
+static bool consider_modes(const struct plan *plan, size_t modes, struct plan_shape *best,
+                           double *best_gain)
+{
+    const struct plan_problem *problem = &plan->problem;
+    struct view view;
+    choose_columns(plan, modes, &view);
+    if (view.problem.column_count < 2)
+        return true;
+    struct surface_shape *pool = calloc(problem->series_count * MOST_POOL_STEPS, sizeof *pool);
+    struct surface_shape *shapes = calloc(plan->site_count, sizeof *shapes);
+    struct surface_cell *cells =
+        calloc(plan->site_count * view.problem.column_count, sizeof *cells);
+    struct place_choice choice = {SIZE_MAX, 0.0};
+    bool done = pool && shapes && cells;
+    if (done) {
+        size_t most_placed = 0;
+        view.problem.pool = pool;
+        for (size_t i = 0; i < problem->series_count; i++) {
+            if (problem->series[i].modes != modes)
+                continue;
+            view.problem.pool_count +=
+                fill_pool(&problem->series[i], pool + view.problem.pool_count);
+            most_placed += MOST_PLACED_PER_SERIES;
+        }
+        if (tabulate(plan, modes, &view, shapes, cells) < most_placed)
+            done = place_next(&view.problem, &choice);
+    }
+    if (done && choice.index != SIZE_MAX && choice.gain > *best_gain) {
+        *best = (struct plan_shape){modes, pool[choice.index]};
+        *best_gain = choice.gain;
+    }
+    free(cells);
+    free(shapes);
+    free(pool);
+    return done;
+}
+
+enum plan_status plan_place_step(struct plan *plan)
+{
+    const struct plan_series *series = plan->problem.series;
+    struct plan_shape best = {0};
+    double best_gain = LEAST_GAIN;
+    for (size_t i = 0; i < plan->problem.series_count; i++) {
+        size_t first = 0;
+        while (series[first].modes != series[i].modes)
+            first++;
+        if (first == i && !consider_modes(plan, series[i].modes, &best, &best_gain))
+            return PLAN_NO_MEMORY;
+    }
+    if (best_gain <= LEAST_GAIN)
+        return PLAN_DONE;
+    return plan_site(plan, &best) ? PLAN_MORE : PLAN_NO_MEMORY;
+}

@@ -1,0 +1,158 @@
+/* What a plan knows, and the parts that read it. Private to tuner/plan. */
+#ifndef XOVER_TUNER_PLAN_STATE_H
+#define XOVER_TUNER_PLAN_STATE_H
+
+#include "src/dispatch/position.h"
+#include "tuner/plan/plan.h"
+#include "tuner/plan/search.h"
+
+enum {
+    PLAN_NEAR_SITES = 8 /* enough to reach past a crossover's cluster to the next rung */
+};
+
+/* Above this, sampling costs more than a batch's overhead, and only what may matter is measured. */
+#define PLAN_CHEAP_CALL_NS 3e5
+/* Above this, the measurer takes few samples, and every entry counts. */
+#define PLAN_COSTLY_CALL_NS 5e6
+
+/* The latest answer for one entry. */
+struct result {
+    struct plan_candidate candidate;
+    bool resident;
+    enum plan_effort effort;
+    double ns; /* INFINITY: it did not run */
+    double noise;
+};
+
+/* A shape that is measured, or is to be. */
+struct site {
+    struct plan_shape at;
+    struct position position;
+    bool is_rung;    /* schedules are searched here; elsewhere only the contenders are compared */
+    bool is_coarse;  /* a rung that plan_quick visits */
+    bool is_primary; /* of the first series, or named by the user */
+    bool is_last;    /* the top of its series, or named by the user */
+    bool searched;   /* in this run */
+    struct result *results; /* in the order of candidates, host first */
+    size_t result_count, result_capacity;
+};
+
+enum usage {
+    UNUSED,
+    USED,
+    REJECTED
+};
+
+struct group {
+    struct space space;
+    size_t device;  /* an index into the plan's devices */
+    uint8_t *usage; /* an enum usage for each configuration */
+    size_t used_count, rejected_count;
+};
+
+struct device {
+    bool is_cpu;
+    size_t configuration_count;
+    /* In this run, what compiling and verifying have cost, and for how many configurations. */
+    double first_use_s;
+    size_t first_use_count;
+    bool started;
+};
+
+/* The search for one device's best schedule at one rung. */
+struct visit {
+    struct site *site;
+    size_t device;
+    double allowance_s, first_use_allowance_s; /* the second is the device's, for the whole run */
+    double spent_s;                            /* first uses aside */
+    size_t guided_trials;
+    struct search *search; /* of one large group; owned */
+    size_t search_group;
+};
+
+struct plan {
+    struct plan_problem problem;
+    struct plan_measurer measurer;
+    struct group *groups;
+    struct device *devices; /* in the order of their first groups */
+    size_t device_count;
+    struct site **sites; /* in order of size */
+    size_t site_count, site_capacity;
+
+    struct visit visit;  /* plan_refine's */
+    double first_left_s; /* the time left when refinement began; 0 before that */
+    bool cut_short;      /* something was skipped for lack of time */
+    bool is_settled;
+};
+
+struct batch {
+    struct plan_entry entries[PLAN_MAX_BATCH];
+    size_t count;
+};
+
+/* The sites nearest to one site at which a device ran, nearest first. */
+struct vicinity {
+    const struct site *sites[PLAN_NEAR_SITES];
+    float distances[PLAN_NEAR_SITES];
+    size_t count;
+};
+
+static inline bool same_candidate(struct plan_candidate a, struct plan_candidate b)
+{
+    return a.group == b.group && a.configuration == b.configuration;
+}
+
+static inline bool candidate_before(struct plan_candidate a, struct plan_candidate b)
+{
+    return a.group != b.group ? a.group < b.group : a.configuration < b.configuration;
+}
+
+/* A step returns PLAN_MORE if it measured something, and PLAN_DONE if it had nothing to measure. */
+
+/* records.c. A candidate's "own" time is the one that its device's schedules are ranked by:
+ * resident, except on the CPU. */
+struct site *plan_site(struct plan *plan, const struct plan_shape *at); /* adds it; NULL: memory */
+bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *entry,
+                 enum plan_effort effort);
+const struct result *plan_result(const struct site *site, struct plan_candidate candidate,
+                                 bool resident);
+const struct result *plan_own_result(const struct plan *plan, const struct site *site,
+                                     struct plan_candidate candidate);
+bool plan_is_rejected(const struct plan *plan, struct plan_candidate candidate);
+/* Writes the device's fastest own times at a site, fastest first, and returns how many. */
+size_t plan_leaders(const struct plan *plan, const struct site *site, size_t device,
+                    const struct result **leaders, size_t capacity);
+double plan_best_ns(const struct plan *plan, const struct site *site, size_t device);
+void plan_vicinity(const struct plan *plan, const struct site *site, size_t device,
+                   struct vicinity *vicinity);
+
+/* spend.c */
+/* The device's best own time at a site: measured, or scaled from nearby; 0 if nothing is known. */
+double plan_expected_ns(const struct plan *plan, const struct site *site, size_t device);
+double plan_entry_cost_s(double call_ns, enum plan_effort effort);
+bool plan_is_hopeless(const struct plan *plan, const struct site *site, size_t device);
+bool plan_is_worth_running(const struct plan *plan, const struct site *site, size_t device);
+bool plan_can_afford(struct plan *plan, double cost_s);
+void plan_add_entry(struct batch *batch, struct plan_candidate candidate, bool resident);
+enum plan_status plan_run_batch(struct plan *plan, struct site *site, struct batch *batch,
+                                enum plan_effort effort);
+
+/* explore.c */
+enum plan_status plan_explore_step(struct plan *plan, struct visit *visit);
+void plan_end_visit(struct visit *visit);
+
+/* compare.c */
+bool plan_is_closed(const struct plan *plan, const struct site *site, size_t device);
+/* Compares a searched rung's leaders with the contenders. */
+enum plan_status plan_close_step(struct plan *plan, struct site *site);
+/* Measures the contenders at the smallest site where one that may matter lacks a time. */
+enum plan_status plan_fill_step(struct plan *plan, double longest_call_ns);
+/* Repeats a comparison that noise left open. */
+enum plan_status plan_settle_step(struct plan *plan);
+
+/* sizes.c */
+bool plan_build_ladders(struct plan *plan);
+/* Adds the site that is most worth adding, if there is one, and measures nothing. */
+enum plan_status plan_place_step(struct plan *plan);
+
+#endif
