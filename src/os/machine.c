@@ -76,17 +76,30 @@ static void add_gpus(const char *driver, struct words *ids)
 }
 
 /* Sandboxes that hide /sys still show NVIDIA's own file, whose first line has the version. */
-static void read_nvidia_version(const char *root, char version[WORD_BYTES])
+static void read_nvidia_version(const char *root, char version[OS_VERSION_BYTES])
 {
     char text[256];
     os_read_text(text, sizeof text, "%s/proc/driver/nvidia/version", root);
     for (char *rest = text; rest;) {
         const char *word = strsep(&rest, " \n");
         if (strchr(word, '.') && word[strspn(word, "0123456789.")] == '\0') {
-            text_append(version, WORD_BYTES, "%s", word);
+            text_append(version, OS_VERSION_BYTES, "%s", word);
             return;
         }
     }
+}
+
+static void read_driver_version(const char *root, const char *driver,
+                                char version[OS_VERSION_BYTES])
+{
+    os_read_text(version, OS_VERSION_BYTES, "%s/sys/module/%s/version", root, driver);
+    if (!*version && strcmp(driver, "nvidia") == 0)
+        read_nvidia_version(root, version);
+}
+
+void os_gpu_driver_version(const char *driver, char version[OS_VERSION_BYTES])
+{
+    read_driver_version("", driver, version);
 }
 
 /* A driver that comes with the kernel has no version, and is known by its name alone. */
@@ -97,11 +110,8 @@ static void read_gpus(const char *root, struct machine *out)
         size_t earlier_count = ids.count;
         add_gpus(gpu_drivers[i], &ids);
         bool has_gpus = ids.count > earlier_count;
-        char version[WORD_BYTES] = "";
-        if (has_gpus)
-            os_read_text(version, sizeof version, "%s/sys/module/%s/version", root, gpu_drivers[i]);
-        if (!*version && strcmp(gpu_drivers[i], "nvidia") == 0)
-            read_nvidia_version(root, version);
+        char version[OS_VERSION_BYTES];
+        read_driver_version(root, gpu_drivers[i], version);
         if (has_gpus || *version)
             text_append(out->drivers, sizeof out->drivers, "%s%s%s%s", *out->drivers ? " " : "",
                         gpu_drivers[i], *version ? ":" : "", version);

@@ -20,7 +20,8 @@ uint64_t os_available_memory_bytes(void); /* within the cgroup's limit too */
 bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data);
 
 enum {
-    OS_PATH_BYTES = 4096
+    OS_PATH_BYTES = 4096,
+    OS_VERSION_BYTES = 64
 };
 
 /* The database to use if none is named: $XOVER_DB, else the user's. For reading, the system's
@@ -43,7 +44,11 @@ void os_machine(struct machine *out);
 /* "10de:2330" for the device at a PCI address; empty if unknown. */
 void os_pci_id(const char *pci_address, char id[10]);
 
-/* The ICD files that the OpenCL loader would read, sorted; returns how many. */
+/* "580.65.06" for the kernel driver "nvidia"; empty if unknown. */
+void os_gpu_driver_version(const char *driver, char version[OS_VERSION_BYTES]);
+
+/* The ICD files that the OpenCL loader would read, sorted; returns how many. A library that the
+ * environment names in place of a file is listed as it is named. */
 size_t os_opencl_icds(char (*paths)[OS_PATH_BYTES], size_t capacity);
 
 #endif

@@ -1,0 +1,34 @@
+/* What every back end does alike. */
+#ifndef XOVER_DEVICE_COMMON_H
+#define XOVER_DEVICE_COMMON_H
+
+#include "src/device/device.h"
+
+enum {
+    UUID_BYTES = 16
+};
+
+/* The most that an entry can be launched with, on its device. */
+struct launch_limits {
+    size_t groups[3], group_size[3];
+    size_t group_items; /* the product of the group's sizes */
+    size_t local_bytes;
+};
+
+/* XOVER_ERROR_UNAVAILABLE, naming the limit, if the launch is beyond one. */
+xover_status check_geometry(const char *entry_name, const struct launch *launch,
+                            const struct launch_limits *limits);
+
+/* Whether the rows are one run of bytes on both sides. */
+static inline bool is_packed(const struct transfer *transfer)
+{
+    return transfer->rows == 1 || (transfer->host_stride == transfer->row_bytes &&
+                                   transfer->memory_stride == transfer->row_bytes);
+}
+
+void set_uuid(struct device_info *info, const unsigned char uuid[UUID_BYTES]);
+
+/* Makes the latest error the reason why the device is unusable. */
+void set_unusable(struct device_info *info);
+
+#endif

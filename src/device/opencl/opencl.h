@@ -1,0 +1,122 @@
+/* What the files of the OpenCL back end share. */
+#ifndef XOVER_DEVICE_OPENCL_OPENCL_H
+#define XOVER_DEVICE_OPENCL_OPENCL_H
+
+#include "src/core/status.h"
+#include "src/device/common.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Every function that xover calls. */
+#define OPENCL_FUNCTIONS(X)         \
+    X(clBuildProgram)               \
+    X(clCreateBuffer)               \
+    X(clCreateCommandQueue)         \
+    X(clCreateContext)              \
+    X(clCreateKernel)               \
+    X(clCreateProgramWithBinary)    \
+    X(clCreateProgramWithSource)    \
+    X(clEnqueueBarrierWithWaitList) \
+    X(clEnqueueMapBuffer)           \
+    X(clEnqueueMarkerWithWaitList)  \
+    X(clEnqueueNDRangeKernel)       \
+    X(clEnqueueReadBuffer)          \
+    X(clEnqueueReadBufferRect)      \
+    X(clEnqueueUnmapMemObject)      \
+    X(clEnqueueWriteBuffer)         \
+    X(clEnqueueWriteBufferRect)     \
+    X(clFinish)                     \
+    X(clFlush)                      \
+    X(clGetCommandQueueInfo)        \
+    X(clGetDeviceIDs)               \
+    X(clGetDeviceInfo)              \
+    X(clGetKernelInfo)              \
+    X(clGetKernelWorkGroupInfo)     \
+    X(clGetMemObjectInfo)           \
+    X(clGetPlatformIDs)             \
+    X(clGetPlatformInfo)            \
+    X(clGetProgramBuildInfo)        \
+    X(clGetProgramInfo)             \
+    X(clReleaseCommandQueue)        \
+    X(clReleaseContext)             \
+    X(clReleaseEvent)               \
+    X(clReleaseKernel)              \
+    X(clReleaseMemObject)           \
+    X(clReleaseProgram)             \
+    X(clRetainContext)              \
+    X(clSetKernelArg)
+
+struct opencl_functions {
+#define DECLARE(name) __typeof__(name) *(name);
+    OPENCL_FUNCTIONS(DECLARE)
+#undef DECLARE
+};
+
+/* Filled by the first opencl_list that finds the loader. */
+extern struct opencl_functions opencl;
+
+/* A device as the driver lists it. */
+struct opencl_hardware {
+    cl_platform_id platform;
+    cl_device_id id;
+    struct device_info info;
+    struct launch_limits limits;
+    bool has_compiler, divides_exactly;
+};
+
+struct opencl_device {
+    struct opencl_hardware hardware;
+    size_t index;
+    cl_context context;
+    bool is_own_context;
+    cl_command_queue queue;
+    atomic_bool is_lost;
+};
+
+static inline struct opencl_device *opencl_device(struct device *device)
+{
+    return (struct opencl_device *)device;
+}
+
+/* Explains a driver's error, and notes if the device, which may be NULL, is lost by it. */
+xover_status opencl_failure(struct opencl_device *device, const char *function, cl_int error)
+    __attribute__((cold));
+
+static inline xover_status opencl_check(struct opencl_device *device, const char *function,
+                                        cl_int error)
+{
+    return error == CL_SUCCESS ? XOVER_OK : opencl_failure(device, function, error);
+}
+
+#define OPENCL_CALL(device, function, ...) \
+    opencl_check(device, #function, opencl.function(__VA_ARGS__))
+
+/* loader.c */
+xover_status opencl_list(struct device_info devices[MAX_BACKEND_DEVICES], size_t *count);
+xover_status opencl_hardware_at(size_t index, struct opencl_hardware *out);
+bool opencl_index_of(cl_device_id id, size_t *index);
+
+/* memory.c */
+xover_status opencl_allocate(struct device *device, size_t bytes, void **memory);
+xover_status opencl_share(struct device *device, void *host, size_t bytes, void **memory);
+xover_status opencl_unshare(struct device *device, void *queue, void *memory, size_t bytes);
+void opencl_release(struct device *device, void *memory);
+xover_status opencl_pin(struct device *device, void *host, size_t bytes, void **pin);
+void opencl_unpin(struct device *device, void *pin);
+xover_status opencl_upload(struct device *device, void *queue, const struct transfer *transfer);
+xover_status opencl_download(struct device *device, void *queue, const struct transfer *transfer);
+
+/* program.c */
+xover_status opencl_build(struct device *device, const struct program_source *source,
+                          struct program **out);
+xover_status opencl_find_entry(struct program *program, const char *name, struct entry **out);
+xover_status opencl_program_image(struct program *program, void **image, size_t *bytes);
+void opencl_destroy_program(struct program *program);
+xover_status opencl_launch(struct device *device, void *queue, struct entry *entry,
+                           const struct launch *launch);
+
+#endif
