@@ -14,3 +14,26 @@ target_compile_options(sim_cuda PRIVATE -O2 -fno-sanitize=all -frounding-math -f
   $<$<C_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=dynamic>)
 # Like the real driver, it keeps its state after dlclose.
 target_link_options(sim_cuda PRIVATE -fno-sanitize=all LINKER:-z,nodelete)
+
+# The tests use nothing of xover. With XOVER_TEST_REAL_GPU, they check the installed driver.
+find_library(NVRTC_LIBRARY nvrtc HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+add_library(sim_cuda_support STATIC tests/support.c)
+xover_embed(sim_cuda_support test_kernels tests/kernels.cu)
+target_include_directories(sim_cuda_support SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(sim_cuda_support PUBLIC
+  xover_warnings PkgConfig::CMOCKA ${NVRTC_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+add_dependencies(sim_cuda_support sim_cuda)
+
+function(sim_cuda_test name source)
+  add_executable(test_${name} ${source})
+  target_link_libraries(test_${name} PRIVATE sim_cuda_support)
+  add_test(NAME ${name} COMMAND test_${name})
+  xover_test_environment(${name})
+endfunction()
+
+sim_cuda_test(cuda_contract tests/contract.c)
+sim_cuda_test(sim_cuda_interpreter tests/interpreter.c)
+sim_cuda_test(sim_cuda_arithmetic tests/arithmetic.c)
+if(NOT XOVER_TEST_REAL_GPU)
+  sim_cuda_test(sim_cuda_strictness tests/strictness.c)
+endif()
