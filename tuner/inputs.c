@@ -140,3 +140,10 @@ size_t argument_owner(const struct description *description, const uint64_t *sha
     bool in_place = description->in_place_index != NONE && shape[description->in_place_index] != 0;
     return in_place && input != NONE ? (size_t)input : argument;
 }
+
+void shape_copy_modes(const struct description *description, const uint64_t *from, uint64_t *to)
+{
+    for (size_t i = 0; i < description->dimension_count; i++)
+        if (description->kernel->dimensions[i].is_mode)
+            to[i] = from[i];
+}

@@ -31,4 +31,6 @@ static inline bool type_is_float(xover_type type)
 size_t argument_owner(const struct description *description, const uint64_t *shape,
                       size_t argument);
 
+void shape_copy_modes(const struct description *description, const uint64_t *from, uint64_t *to);
+
 #endif

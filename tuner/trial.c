@@ -245,11 +245,16 @@ static bool compare_surroundings(const struct trial *trial, size_t index)
     return true;
 }
 
-bool trial_compare(const struct trial *trial)
+bool trial_kept_within_bounds(const struct trial *trial)
 {
     for (size_t i = 0; i < XOVER_MAX_ARGUMENTS; i++)
         if (trial->arrays[i].bytes && !compare_surroundings(trial, i))
             return false;
+    return true;
+}
+
+bool trial_has_right_outputs(const struct trial *trial)
+{
     for (size_t i = 0; i < XOVER_MAX_ARGUMENTS; i++) {
         const struct trial_array *array = &trial->arrays[i];
         if (!array->bytes || array->output == NONE)

@@ -23,7 +23,8 @@ struct trial {
 /* Puts the inputs, the poison and the guard bytes into the `actual` blocks. */
 void trial_reset(struct trial *trial);
 
-/* Whether the `actual` blocks are right; if not, sets a message on the first fault. */
-bool trial_compare(const struct trial *trial);
+/* These judge the `actual` blocks, and set a message on the first fault. */
+bool trial_kept_within_bounds(const struct trial *trial); /* nothing but the outputs changed */
+bool trial_has_right_outputs(const struct trial *trial);
 
 #endif

@@ -16,7 +16,7 @@ enum {
 static const double SIZE_SLACK = 2;
 
 /* A size need not count every array, as when a small image is cut from a large one. */
-static const double MAX_ARRAY_BYTES = 128 << 20;
+static const double MAX_ARRAY_BYTES = 32 << 20;
 
 static uint64_t next_prime(uint64_t number)
 {

@@ -21,6 +21,7 @@ struct verifier {
     const struct backend *backend; /* NULL for the CPU */
     struct device *device;
     void *queue;
+    bool has_overrun;
 };
 
 /* One of a trial's blocks in device memory. */
@@ -66,6 +67,12 @@ void verifier_destroy(struct verifier *verifier)
     if (verifier && verifier->device)
         verifier->backend->close(verifier->device);
     free(verifier);
+}
+
+bool verifier_is_spoiled(const struct verifier *verifier)
+{
+    return verifier->has_overrun ||
+           (verifier->device && verifier->backend->is_lost(verifier->device));
 }
 
 /* A cl_mem cannot point into an allocation, so OpenCL has no guard bytes in front. */
@@ -166,7 +173,13 @@ enum verdict verify_trial(struct verifier *verifier, const struct schedule *sche
     pinned_call_destroy(call);
     if (status != XOVER_OK && verdict_of_failure(status) == VERDICT_CANNOT_RUN)
         return VERDICT_CANNOT_RUN;
-    return status == XOVER_OK && trial_compare(trial) ? VERDICT_RIGHT : wrong_in(trial);
+    if (status != XOVER_OK)
+        return wrong_in(trial);
+    if (!trial_kept_within_bounds(trial)) {
+        verifier->has_overrun = true;
+        return wrong_in(trial);
+    }
+    return trial_has_right_outputs(trial) ? VERDICT_RIGHT : wrong_in(trial);
 }
 
 enum verdict verify_setting(struct verifier *verifier, const struct description *description,

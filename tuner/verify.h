@@ -49,6 +49,9 @@ struct verifier;
 xover_status verifier_create(xover_context *ctx, const char *device, struct verifier **out);
 void verifier_destroy(struct verifier *verifier); /* accepts NULL */
 
+/* Whether a wrong candidate has lost the device, or may have damaged this process's memory. */
+bool verifier_is_spoiled(const struct verifier *verifier);
+
 /* Unless it is VERDICT_RIGHT, xover_last_error() has the reason: the first wrong element, say, or
  * the compiler's log. */
 enum verdict {

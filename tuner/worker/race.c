@@ -1,0 +1,203 @@
+/* Prepares a request's entries, and calls them. */
+#include "tuner/worker/race.h"
+
+#include "tuner/inputs.h"
+
+#include <math.h>
+#include <string.h>
+
+/* An output this many times the last cache has left it, however it was stored. */
+enum {
+    UNCACHED_MULTIPLE = 2
+};
+
+bool is_blameless(xover_status status)
+{
+    return status == XOVER_ERROR_UNAVAILABLE || status == XOVER_ERROR_MEMORY;
+}
+
+static void release_buffers(struct resident_arguments *resident, const struct workload *workload)
+{
+    for (size_t i = 0; resident->device && i < workload->description->argument_count; i++) {
+        xover_buffer *buffer = resident->arguments[i].buffer;
+        void *data = NULL;
+        if (!buffer || argument_owner(workload->description, workload->shape, i) != i)
+            continue;
+        xover_buffer_host(buffer, XOVER_WRITE, &data); /* spares a download that nobody reads */
+        xover_buffer_destroy(buffer);
+    }
+    resident->device = NULL;
+}
+
+static xover_status make_buffers(struct resident_arguments *resident,
+                                 const struct worker_device *device,
+                                 const struct workload *workload)
+{
+    const struct description *description = workload->description;
+    xover_status status = XOVER_OK;
+    resident->device = device;
+    memcpy(resident->arguments, workload->arguments, sizeof resident->arguments);
+    for (size_t i = 0; status == XOVER_OK && i < description->argument_count; i++) {
+        const struct extent *extent = &workload->extents.of[i];
+        xover_buffer **buffer = &resident->arguments[i].buffer;
+        if (!extent->row_bytes || !extent->rows ||
+            argument_owner(description, workload->shape, i) != i)
+            continue;
+        status = xover_buffer_wrap(device->ctx, workload->arguments[i].data, extent->row_bytes,
+                                   extent->rows, 0, buffer);
+        if (status == XOVER_OK && (description->arguments[i].given->access & XOVER_READ))
+            status = xover_buffer_upload(*buffer, device->label);
+    }
+    for (size_t i = 0; i < description->argument_count; i++) {
+        xover_buffer *buffer =
+            resident->arguments[argument_owner(description, workload->shape, i)].buffer;
+        if (buffer)
+            resident->arguments[i] = xover_in_buffer(buffer);
+    }
+    if (status != XOVER_OK)
+        release_buffers(resident, workload);
+    return status;
+}
+
+static bool schedule_streams(const struct worker *worker, size_t variant, const int64_t *parameters)
+{
+    int index = worker->description->variants[variant].stream_index;
+    return index != NONE && parameters[index] != 0 &&
+           worker->workload.output_bytes < UNCACHED_MULTIPLE * os_last_cache_bytes();
+}
+
+static xover_status prepare_dispatched(struct worker *worker, struct runner *runner)
+{
+    const struct request *request = &worker->request;
+    const xover_kernel *kernel = worker->description->kernel;
+    xover_options options = {
+        .struct_size = sizeof options, .database = request->path, .profile = request->profile};
+    xover_decision *decision = &worker->reply.measure.decision;
+    decision->struct_size = sizeof *decision;
+    worker_step(worker, STEP_BUILD, runner->entry, 0);
+    xover_status status = worker->dispatcher ? XOVER_OK : xover_open(&options, &worker->dispatcher);
+    if (status == XOVER_OK)
+        status = xover_decide(worker->dispatcher, kernel, request->shape, NULL, NULL, decision);
+    if (status != XOVER_OK)
+        return status;
+    runner->is_cpu = strcmp(decision->device, "cpu") == 0;
+    runner->streams = schedule_streams(worker, decision->variant, decision->parameters);
+    return runner->is_cpu ? XOVER_OK : xover_warm(worker->dispatcher, kernel, decision->device);
+}
+
+static xover_status prepare_pinned(struct race *race, struct runner *runner,
+                                   const struct worker_device *device)
+{
+    struct worker *worker = race->worker;
+    const struct request_entry *entry = &worker->request.entries[runner->entry];
+    runner->is_cpu = device->is_cpu;
+    runner->streams = schedule_streams(worker, entry->schedule.variant, entry->schedule.parameters);
+    worker_step(worker, STEP_BUILD, runner->entry, 0);
+    xover_status status =
+        pinned_call_create(device->ctx, worker->description->kernel, worker->request.shape,
+                           device->label, &entry->schedule, &runner->call);
+    if (status != XOVER_OK || !entry->resident)
+        return status;
+    struct resident_arguments *resident = &race->resident[device - worker->devices];
+    runner->arguments = resident->arguments;
+    return resident->device ? XOVER_OK : make_buffers(resident, device, &worker->workload);
+}
+
+xover_status race_start(struct race *race, struct worker *worker)
+{
+    const struct request *request = &worker->request;
+    memset(race, 0, sizeof *race);
+    race->worker = worker;
+    worker_step(worker, STEP_REFERENCE, NONE, 0);
+    xover_status status = workload_prepare(&worker->workload, worker->description, request->shape);
+    while (status == XOVER_OK && race->count < request->entry_count) {
+        const struct request_entry *entry = &request->entries[race->count];
+        struct runner *runner = &race->runners[race->count];
+        *runner = (struct runner){.entry = (int)race->count++,
+                                  .arguments = worker->workload.arguments,
+                                  .call_ns = INFINITY};
+        struct worker_device *device = NULL;
+        if (entry->is_dispatched)
+            runner->status = prepare_dispatched(worker, runner);
+        else if ((status = worker_device(worker, entry, &device)) == XOVER_OK)
+            runner->status = prepare_pinned(race, runner, device);
+        if (runner->status != XOVER_OK && !is_blameless(runner->status))
+            status = worker_blame(worker, runner->entry, true);
+    }
+    return status;
+}
+
+void race_finish(struct race *race)
+{
+    if (race->worker->reply.needs_restart)
+        return; /* cleaning up after a broken driver could hang, or replace the message */
+    worker_step(race->worker, STEP_OWN, NONE, 0);
+    for (size_t i = 0; i < race->count; i++)
+        if (race->runners[i].call)
+            pinned_call_destroy(race->runners[i].call);
+    for (size_t i = 0; i < SNAPSHOT_MAX_DEVICES; i++)
+        release_buffers(&race->resident[i], &race->worker->workload);
+}
+
+void race_keep_steady(struct race *race, size_t calls)
+{
+    struct workload *workload = &race->worker->workload;
+    if (workload->calls == 0 || workload->calls + calls <= workload->steady_calls)
+        return;
+    workload_refill(workload);
+    for (size_t device = 0; device < race->worker->device_count; device++) {
+        const struct resident_arguments *resident = &race->resident[device];
+        for (size_t i = 0; resident->device && i < workload->description->argument_count; i++) {
+            xover_buffer *buffer = resident->arguments[i].buffer;
+            void *data = NULL;
+            /* If this fails, so does the next call, which is where it is dealt with. */
+            if (buffer && workload_feeds_back(workload, i) &&
+                xover_buffer_host(buffer, XOVER_WRITE, &data) == XOVER_OK)
+                xover_buffer_upload(buffer, resident->device->label);
+        }
+    }
+}
+
+static double time_plain_calls(const struct worker *worker, struct runner *runner, size_t calls)
+{
+    const xover_kernel *kernel = worker->description->kernel;
+    xover_status status = XOVER_OK;
+    uint64_t start_ns = os_now_ns();
+    if (runner->call)
+        for (size_t i = 0; i < calls && status == XOVER_OK; i++)
+            status = pinned_call_run(runner->call, runner->arguments);
+    else
+        for (size_t i = 0; i < calls && status == XOVER_OK; i++)
+            status = xover_call(worker->dispatcher, kernel, worker->request.shape,
+                                runner->arguments, NULL);
+    double ns = (double)(os_now_ns() - start_ns);
+    runner->status = status;
+    return fmax(ns, 1);
+}
+
+/* Streaming stores leave the output in memory. Its first reader pays for that and a second does
+ * not, so the difference between the two is charged to the call. */
+static double time_streaming_calls(const struct worker *worker, struct runner *runner, size_t calls)
+{
+    double call_ns = 0;
+    double charge_ns = 0;
+    for (size_t i = 0; i < calls && runner->status == XOVER_OK; i++) {
+        call_ns += time_plain_calls(worker, runner, 1);
+        charge_ns += workload_read_outputs_ns(&worker->workload);
+        charge_ns -= workload_read_outputs_ns(&worker->workload);
+    }
+    return call_ns + fmax(charge_ns, 0);
+}
+
+double race_time_calls(struct race *race, struct runner *runner, size_t calls)
+{
+    struct worker *worker = race->worker;
+    if (runner->status != XOVER_OK)
+        return INFINITY;
+    worker->workload.calls += calls;
+    double ns = runner->streams ? time_streaming_calls(worker, runner, calls)
+                                : time_plain_calls(worker, runner, calls);
+    runner->spent_ns += ns;
+    runner->call_ns = fmin(runner->call_ns, ns / (double)calls);
+    return ns / (double)calls;
+}

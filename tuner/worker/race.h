@@ -1,0 +1,47 @@
+/* One request's entries, ready to be called in turn on the workload. */
+#ifndef XOVER_TUNER_WORKER_RACE_H
+#define XOVER_TUNER_WORKER_RACE_H
+
+#include "tuner/statistics.h"
+#include "tuner/worker/worker.h"
+
+struct runner {
+    int entry;
+    struct pinned_call *call; /* NULL for the dispatched entry */
+    const xover_value *arguments;
+    bool is_cpu, streams;
+    xover_status status; /* the first failure, after which it is not called again */
+    double call_ns;      /* the least seen */
+    double spent_ns;
+    double samples[MAX_SAMPLES];
+    size_t sample_count;
+};
+
+/* The workload as buffers on one device. */
+struct resident_arguments {
+    const struct worker_device *device; /* NULL until they are made */
+    xover_value arguments[XOVER_MAX_ARGUMENTS];
+};
+
+struct race {
+    struct worker *worker;
+    struct runner runners[MAX_ENTRIES];
+    size_t count;
+    struct resident_arguments resident[SNAPSHOT_MAX_DEVICES]; /* as worker->devices */
+};
+
+/* An entry that cannot run is left with its status; any other failure fails the request. Whatever
+ * it returns, race_finish follows. */
+xover_status race_start(struct race *race, struct worker *worker);
+void race_finish(struct race *race);
+
+/* Whether the status is the fault of the shape or of memory, and not of the candidate. */
+bool is_blameless(xover_status status);
+
+/* Generates the inputs again, on the devices too, unless they are good for so many more calls. */
+void race_keep_steady(struct race *race, size_t calls);
+
+/* The wall time of one call, averaged over `calls` in a row. */
+double race_time_calls(struct race *race, struct runner *runner, size_t calls);
+
+#endif
