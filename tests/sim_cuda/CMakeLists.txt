@@ -10,8 +10,8 @@ set_target_properties(sim_cuda PROPERTIES
 target_include_directories(sim_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(sim_cuda PRIVATE xover_warnings Threads::Threads m)
 # Every CUDA test runs through the interpreter, so it is fast in every build.
-target_compile_options(sim_cuda PRIVATE -O2 -fno-sanitize=all -frounding-math -fno-math-errno
-  $<$<C_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=dynamic>)
+target_compile_options(sim_cuda PRIVATE
+  -O2 -ftree-vectorize -fno-sanitize=all -frounding-math -fno-math-errno)
 # Like the real driver, it keeps its state after dlclose.
 target_link_options(sim_cuda PRIVATE -fno-sanitize=all LINKER:-z,nodelete)
 

@@ -205,9 +205,10 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     return CUDA_SUCCESS;
 }
 
-/* Declared here because cuda.h has it only from 12.4. */
+#if CUDA_VERSION < 12040
 EXPORTED CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset_bytes,
                                      size_t *bytes);
+#endif
 CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset_bytes, size_t *bytes)
 {
     ENTER(NEEDS_CONTEXT);

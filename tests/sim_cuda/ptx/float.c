@@ -185,7 +185,7 @@ static inline uint64_t integer_from_float(struct sources v)
         return v.source_type.bits == 64 || v.type.bits == 64 ? sign_bit(v.type) : 0;
     if (value <= -(double)v.type.sign)
         return 0 - v.type.sign;
-    if (value >= 2.0 * (double)(largest(v.type) / 2 + 1))
+    if (value >= (double)largest(v.type))
         return largest(v.type);
     return v.type.sign ? (uint64_t)(int64_t)value : (uint64_t)value;
 }

@@ -182,7 +182,10 @@ static inline __attribute__((always_inline)) void apply(const struct instruction
     const uint64_t *c = warp->slots[in->operands[3]], *d = warp->slots[in->operands[4]];
     const struct type type = in->type, source_type = in->source_type;
     const unsigned mode = in->mode;
-    if (lanes == ALL_LANES) { /* a loop that the compiler can vectorise */
+    if (lanes == ALL_LANES) {
+#ifndef __clang__ /* two slots are the same or disjoint, so this loop can be vectorised */
+#pragma GCC ivdep
+#endif
         for (size_t i = 0; i < WARP_LANES; i++)
             result[i] =
                 operation((struct sources){a[i], b[i], c[i], d[i], type, source_type, mode});

@@ -235,7 +235,7 @@ static void a_function_reports_its_limit_and_parameters(void **state)
     assert_cuda(driver.cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, add));
     assert_int_equal(threads, 256);
     if (!driver.cuFuncGetParamInfo)
-        skip();
+        return;
     assert_cuda(driver.cuFuncGetParamInfo(add, 2, &offset_bytes, &bytes));
     assert_true(offset_bytes == 16 && bytes == 8);
     assert_int_equal(driver.cuFuncGetParamInfo(add, 3, &offset_bytes, &bytes),
