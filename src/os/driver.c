@@ -3,7 +3,9 @@
 #include "src/core/status.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -15,6 +17,15 @@ void *os_library_open(const char *name)
         set_message("%s", reason ? reason : name);
     }
     return library;
+}
+
+void os_library_file_name(void *library, char *name, size_t size)
+{
+    struct link_map *map;
+    char *path = dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? realpath(map->l_name, NULL) : NULL;
+    name[0] = '\0';
+    text_append(name, size, "%s", path ? strrchr(path, '/') + 1 : "unknown");
+    free(path);
 }
 
 const char *os_library_bind(void *library, const struct os_symbol *symbols, size_t count,

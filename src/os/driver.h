@@ -12,6 +12,9 @@
  * linker's reason as the message, if it cannot be loaded. */
 void *os_library_open(const char *name);
 
+/* The name of the file that was loaded, links followed and without its folder. */
+void os_library_file_name(void *library, char *name, size_t size);
+
 /* One row of the list of a driver's functions. */
 struct os_symbol {
     const char *name;
