@@ -6,6 +6,12 @@ set(kernels
   copy_rgba_f32
   resize_bgr_u8
   transpose_f32
+  saxpy_f32
+  sum_f32
+  histogram_u8
+  blur_u8
+  sgemm
+  nbody_f32
 )
 
 include(XoverVariants)
@@ -22,7 +28,7 @@ foreach(kernel IN LISTS kernels)
   endif()
   file(GLOB sources CONFIGURE_DEPENDS ${kernel}/*.c)
   file(GLOB cpu CONFIGURE_DEPENDS ${kernel}/cpu*.c)
-  file(GLOB headers CONFIGURE_DEPENDS ${kernel}/*.h vector.h)
+  file(GLOB headers CONFIGURE_DEPENDS ${kernel}/*.h vector.h arithmetic.h)
   file(GLOB opencl CONFIGURE_DEPENDS ${kernel}/*.cl)
   file(GLOB cuda CONFIGURE_DEPENDS ${kernel}/*.cu)
   list(REMOVE_ITEM sources ${cpu})

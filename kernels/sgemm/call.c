@@ -1,0 +1,109 @@
+/* sgemm's typed functions: from BLAS's conventions to the row-major description. */
+#include "kernels/sgemm/sgemm.h"
+#include "src/core/status.h"
+
+/* One of the caller's matrices, and the caller's words for it. */
+struct matrix {
+    const char *name, *lead_name;
+    size_t lines, length; /* rows and their length, or in column-major layout, columns */
+};
+
+const xover_kernel *xover_sgemm_kernel(void)
+{
+    return &sgemm_description;
+}
+
+static bool is_transpose(xover_transpose value)
+{
+    return value == XOVER_NO_TRANSPOSE || value == XOVER_TRANSPOSE ||
+           value == XOVER_CONJUGATE_TRANSPOSE;
+}
+
+static xover_status check_conventions(xover_layout layout, xover_transpose transpose_a,
+                                      xover_transpose transpose_b)
+{
+    if (layout != XOVER_ROW_MAJOR && layout != XOVER_COLUMN_MAJOR)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "sgemm: layout is %d, not XOVER_ROW_MAJOR or XOVER_COLUMN_MAJOR", (int)layout);
+    if (is_transpose(transpose_a) && is_transpose(transpose_b))
+        return XOVER_OK;
+    return fail(XOVER_ERROR_ARGUMENT,
+                "sgemm: transpose_%c is %d, not XOVER_NO_TRANSPOSE, XOVER_TRANSPOSE or "
+                "XOVER_CONJUGATE_TRANSPOSE",
+                is_transpose(transpose_a) ? 'b' : 'a',
+                (int)(is_transpose(transpose_a) ? transpose_b : transpose_a));
+}
+
+static inline xover_status check_matrix(const struct matrix *matrix, const float *data, size_t lead,
+                                        xover_layout layout)
+{
+    if (matrix->lines == 0 || matrix->length == 0)
+        return XOVER_OK;
+    if (!data)
+        return fail(XOVER_ERROR_ARGUMENT, "sgemm: %s is NULL", matrix->name);
+    if (lead < matrix->length)
+        return fail(XOVER_ERROR_ARGUMENT, "sgemm: %s is %zu, but a %s of %s has %zu elements",
+                    matrix->lead_name, lead, layout == XOVER_ROW_MAJOR ? "row" : "column",
+                    matrix->name, matrix->length);
+    ptrdiff_t stride, bytes;
+    if (__builtin_mul_overflow(lead, sizeof *data, &stride) ||
+        __builtin_mul_overflow(stride, matrix->lines, &bytes))
+        return fail(XOVER_ERROR_ARGUMENT, "sgemm: with an %s of %zu, the size of %s overflows",
+                    matrix->lead_name, lead, matrix->name);
+    return XOVER_OK;
+}
+
+/* A column-major matrix is its row-major transpose, and C' = B' A'. */
+static inline xover_status call(xover_context *ctx, xover_layout layout, bool transpose_a,
+                                bool transpose_b, size_t m, size_t n, size_t k, float alpha,
+                                xover_value a, xover_value b, float beta, xover_value c,
+                                const xover_call_options *options)
+{
+    if (layout == XOVER_ROW_MAJOR) {
+        const uint64_t shape[] = {m, n, k, transpose_a, transpose_b};
+        const xover_value arguments[] = {xover_f32(alpha), a, b, xover_f32(beta), c};
+        return xover_call(ctx, &sgemm_description, shape, arguments, options);
+    }
+    const uint64_t shape[] = {n, m, k, transpose_b, transpose_a};
+    const xover_value arguments[] = {xover_f32(alpha), b, a, xover_f32(beta), c};
+    const xover_status status = xover_call(ctx, &sgemm_description, shape, arguments, options);
+    if (status != XOVER_ERROR_ARGUMENT)
+        return status;
+    return fail(status, "%s (in column-major layout, read b for a and n for m, and the reverse)",
+                xover_last_error());
+}
+
+xover_status xover_sgemm(xover_context *ctx, xover_layout layout, xover_transpose transpose_a,
+                         xover_transpose transpose_b, size_t m, size_t n, size_t k, float alpha,
+                         const float *a, size_t lda, const float *b, size_t ldb, float beta,
+                         float *c, size_t ldc)
+{
+    xover_status status = check_conventions(layout, transpose_a, transpose_b);
+    if (status)
+        return status;
+    const bool has_rows = layout == XOVER_ROW_MAJOR;
+    const bool a_has_rows = has_rows == (transpose_a == XOVER_NO_TRANSPOSE);
+    const bool b_has_rows = has_rows == (transpose_b == XOVER_NO_TRANSPOSE);
+    const struct matrix of_a = {"a", "lda", a_has_rows ? m : k, a_has_rows ? k : m};
+    const struct matrix of_b = {"b", "ldb", b_has_rows ? k : n, b_has_rows ? n : k};
+    const struct matrix of_c = {"c", "ldc", has_rows ? m : n, has_rows ? n : m};
+    if (m && n &&
+        (check_matrix(&of_a, a, lda, layout) || check_matrix(&of_b, b, ldb, layout) ||
+         check_matrix(&of_c, c, ldc, layout)))
+        return XOVER_ERROR_ARGUMENT;
+    return call(ctx, layout, transpose_a != XOVER_NO_TRANSPOSE, transpose_b != XOVER_NO_TRANSPOSE,
+                m, n, k, alpha, xover_rows(a, lda * sizeof *a), xover_rows(b, ldb * sizeof *b),
+                beta, xover_rows(c, ldc * sizeof *c), NULL);
+}
+
+xover_status xover_sgemm_with(xover_context *ctx, xover_layout layout, xover_transpose transpose_a,
+                              xover_transpose transpose_b, size_t m, size_t n, size_t k,
+                              float alpha, xover_value a, xover_value b, float beta, xover_value c,
+                              const xover_call_options *options)
+{
+    const xover_status status = check_conventions(layout, transpose_a, transpose_b);
+    if (status)
+        return status;
+    return call(ctx, layout, transpose_a != XOVER_NO_TRANSPOSE, transpose_b != XOVER_NO_TRANSPOSE,
+                m, n, k, alpha, a, b, beta, c, options);
+}

@@ -1,0 +1,140 @@
+/* sgemm in CUDA, for machines without cuBLAS: a block of 16 x 16 threads makes a square of C in
+ * registers, from slabs of A and B that pass through shared memory. */
+typedef unsigned long long u64;
+
+enum {
+    SIDE = 16, /* of a block, in threads */
+    THREADS = SIDE * SIDE,
+    DEPTH = 8,  /* of a slab, along k */
+    SPAN = 64,  /* the rows or columns of C that a quad from each thread covers */
+    PADDING = 4 /* floats that keep a slab's transposed stores in different banks */
+};
+
+/* A as m lines of k, or B as n lines of k, however it is stored. */
+struct operand {
+    const float *data;
+    u64 lead, lines;
+    bool is_along_k; /* neighbours in memory differ in k */
+};
+
+/* Neighbouring threads take neighbours in memory. */
+template <int TILE> static __device__ uint2 place_in_slab(const operand &from, int load)
+{
+    const unsigned i = load * THREADS + threadIdx.x;
+    return from.is_along_k ? make_uint2(i / DEPTH, i % DEPTH) : make_uint2(i % TILE, i / TILE);
+}
+
+template <int TILE>
+static __device__ void fetch(float *values, const operand &from, u64 first_line, u64 first_k, u64 k)
+{
+#pragma unroll
+    for (int load = 0; load < TILE * DEPTH / THREADS; load++) {
+        const uint2 place = place_in_slab<TILE>(from, load);
+        const u64 line = first_line + place.x, depth = first_k + place.y;
+        const u64 i = from.is_along_k ? line * from.lead + depth : depth * from.lead + line;
+        values[load] = line < from.lines && depth < k ? from.data[i] : 0;
+    }
+}
+
+template <int TILE>
+static __device__ void stage(float (*slab)[TILE + PADDING], const float *values,
+                             const operand &from)
+{
+#pragma unroll
+    for (int load = 0; load < TILE * DEPTH / THREADS; load++) {
+        const uint2 place = place_in_slab<TILE>(from, load);
+        slab[place.y][place.x] = values[load];
+    }
+}
+
+template <int CELLS>
+static __device__ void read_cells(float *cells, const float *slab_row, int lane)
+{
+#pragma unroll
+    for (int i = 0; i < CELLS; i += 4) {
+        const float4 quad = *(const float4 *)(slab_row + i / 4 * SPAN + 4 * lane);
+        cells[i] = quad.x;
+        cells[i + 1] = quad.y;
+        cells[i + 2] = quad.z;
+        cells[i + 3] = quad.w;
+    }
+}
+
+static __device__ void update_quad(float *c, u64 room, const float *sums, float alpha, float beta)
+{
+    float4 quad = make_float4(alpha * sums[0], alpha * sums[1], alpha * sums[2], alpha * sums[3]);
+    if (room >= 4 && (u64)c % sizeof quad == 0) {
+        if (beta != 0) {
+            const float4 old = *(const float4 *)c;
+            quad = make_float4(fmaf(beta, old.x, quad.x), fmaf(beta, old.y, quad.y),
+                               fmaf(beta, old.z, quad.z), fmaf(beta, old.w, quad.w));
+        }
+        *(float4 *)c = quad;
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        if (i < room)
+            c[i] = beta != 0 ? fmaf(beta, c[i], alpha * sums[i]) : alpha * sums[i];
+}
+
+/* The next slabs are on their way from memory while the present ones are multiplied. */
+template <int TILE>
+static __device__ void multiply(float alpha, operand a, operand b, u64 k, float beta, float *c,
+                                u64 c_lead)
+{
+    constexpr int CELLS = TILE / SIDE, LOADS = TILE * DEPTH / THREADS;
+    __shared__ __align__(16) float a_slabs[2][DEPTH][TILE + PADDING];
+    __shared__ __align__(16) float b_slabs[2][DEPTH][TILE + PADDING];
+    const unsigned tiles_across = (unsigned)((b.lines + TILE - 1) / TILE);
+    const u64 top = (u64)(blockIdx.x / tiles_across) * TILE;
+    const u64 left = (u64)(blockIdx.x % tiles_across) * TILE;
+    const int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
+    const bool has_cells = top + 4 * y < a.lines && left + 4 * x < b.lines;
+
+    float sums[CELLS][CELLS] = {}, a_next[LOADS], b_next[LOADS];
+    fetch<TILE>(a_next, a, top, 0, k);
+    fetch<TILE>(b_next, b, left, 0, k);
+    for (u64 first_k = 0; first_k < k; first_k += DEPTH) {
+        const int turn = first_k / DEPTH % 2;
+        stage<TILE>(a_slabs[turn], a_next, a);
+        stage<TILE>(b_slabs[turn], b_next, b);
+        __syncthreads();
+        fetch<TILE>(a_next, a, top, first_k + DEPTH, k);
+        fetch<TILE>(b_next, b, left, first_k + DEPTH, k);
+        if (!has_cells)
+            continue;
+#pragma unroll
+        for (int depth = 0; depth < DEPTH; depth++) {
+            float a_cells[CELLS], b_cells[CELLS];
+            read_cells<CELLS>(a_cells, a_slabs[turn][depth], y);
+            read_cells<CELLS>(b_cells, b_slabs[turn][depth], x);
+#pragma unroll
+            for (int i = 0; i < CELLS * CELLS; i++)
+                sums[i / CELLS][i % CELLS] =
+                    fmaf(a_cells[i / CELLS], b_cells[i % CELLS], sums[i / CELLS][i % CELLS]);
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < CELLS * CELLS; i += 4) {
+        const u64 row = top + i / CELLS / 4 * SPAN + 4 * y + i / CELLS % 4;
+        const u64 column = left + i % CELLS / 4 * SPAN + 4 * x;
+        if (row < a.lines && column < b.lines)
+            update_quad(c + row * c_lead + column, b.lines - column, &sums[i / CELLS][i % CELLS],
+                        k ? alpha : 0, beta);
+    }
+}
+
+/* With an alpha of 0, neither A nor B is read. */
+#define SGEMM_ENTRY(name, tile)                                                                   \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                         \
+        name(float alpha, const float *a, u64 a_stride, const float *b, u64 b_stride, float beta, \
+             float *c, u64 c_stride, u64 m, u64 n, u64 k, u64 transpose_a, u64 transpose_b)       \
+    {                                                                                             \
+        multiply<tile>(alpha, {a, a_stride / sizeof *a, m, !transpose_a},                         \
+                       {b, b_stride / sizeof *b, n, !!transpose_b}, alpha != 0 ? k : 0, beta, c,  \
+                       c_stride / sizeof *c);                                                     \
+    }
+
+SGEMM_ENTRY(sgemm_64, 64)
+SGEMM_ENTRY(sgemm_128, 128)
