@@ -138,6 +138,7 @@ static void read_file(struct loader *loader)
         machine = first_text(loader, "same_cpu");
         snapshot->match = machine ? MATCH_CPU : MATCH_NONE;
     }
+    snapshot->machine = machine;
     snapshot->broken_icd = first_text(loader, "first_broken_icd");
 
     const char *profiles[] = {loader->request->profile, "default"};

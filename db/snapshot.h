@@ -97,6 +97,7 @@ enum snapshot_match {
 
 struct snapshot {
     enum snapshot_match match;
+    const char *machine;    /* the fingerprint of that machine; NULL with MATCH_NONE */
     bool is_unreadable;     /* the file is there but cannot be used, as opposed to uncalibrated */
     char problem[512];      /* cause and remedy, unless the match is exact */
     const char *broken_icd; /* an ICD file that crashed or hung a worker here; may be NULL */
