@@ -3,33 +3,31 @@
 
 #include <stdlib.h>
 
-/* The exponent is the slope over the last three doublings of time, where floors no longer count. */
-#define EXPONENT_SPAN 3.0f
+/* A launch floor no longer bends a curve this many doublings of time above it. */
+#define ABOVE_FLOOR 3.0f
 /* A size may count elements while the time follows their cube, or the other way round. */
 #define LEAST_EXPONENT 0.25f
 #define MOST_EXPONENT 3.0f
+/* One cliff, bracketed ever more tightly, does not make a column rough at other sizes. */
+#define CLIFF_VARIANCE 0.5f
 /* Risk for each unit of variance in the logarithm of time. */
 #define RISK_PER_VARIANCE 0.25f
+/* However rough a column is, a large enough lead must still win. */
+#define MOST_RISK 0.5f
 
-static float row_mean(const struct surface *surface, const float *table, size_t shape)
-{
-    float sum = 0.0f;
-    for (size_t column = 0; column < surface->column_count; column++)
-        sum += table[shape * surface->stride + column];
-    return sum / (float)surface->column_count;
-}
-
+/* One slope for all columns, from the shape where each has left its floor to the largest. */
 static float fit_exponent(const struct surface *surface, const float *log_ns)
 {
-    size_t last = surface->shape_count - 1;
-    float top = row_mean(surface, log_ns, last);
-    for (size_t shape = last; shape-- > 0;) {
-        float rise = top - row_mean(surface, log_ns, shape);
-        float run = surface->log_sizes[last] - surface->log_sizes[shape];
-        if (rise >= EXPONENT_SPAN && run >= 1.0f)
-            return fminf(fmaxf(rise / run, LEAST_EXPONENT), MOST_EXPONENT);
+    size_t last = surface->shape_count - 1, stride = surface->stride;
+    float rise = 0.0f, run = 0.0f;
+    for (size_t column = 0; column < surface->column_count; column++) {
+        size_t shape = 0;
+        while (shape < last && log_ns[shape * stride + column] < log_ns[column] + ABOVE_FLOOR)
+            shape++;
+        rise += log_ns[last * stride + column] - log_ns[shape * stride + column];
+        run += surface->log_sizes[last] - surface->log_sizes[shape];
     }
-    return 1.0f;
+    return run >= 1.0f ? fminf(fmaxf(rise / run, LEAST_EXPONENT), MOST_EXPONENT) : 1.0f;
 }
 
 /* Leaves the residuals in `log_ns`. */
@@ -63,7 +61,7 @@ static void fit_along_size(struct surface *surface, const float *residuals)
         float gap = surface->log_sizes[shape] - surface->log_sizes[shape - 1] + SURFACE_GRAIN;
         for (size_t cell = shape * stride; cell < (shape + 1) * stride; cell++) {
             float step = residuals[cell] - residuals[cell - stride];
-            surface->roughness[cell - shape * stride] += step * step / gap;
+            surface->roughness[cell - shape * stride] += fminf(step * step / gap, CLIFF_VARIANCE);
         }
     }
 }
@@ -156,10 +154,10 @@ static void scale_roughness(struct surface *surface, size_t shape_count)
     for (size_t column = 0; column < surface->column_count; column++)
         if (surface->roughness[column] > 0.0f)
             least = fminf(least, surface->roughness[column]);
-    for (size_t column = 0; column < surface->column_count; column++)
-        surface->roughness[column] = RISK_PER_VARIANCE *
-                                     fmaxf(surface->roughness[column] - least, 0.0f) /
-                                     (float)shape_count;
+    for (size_t column = 0; column < surface->column_count; column++) {
+        float variance = fmaxf(surface->roughness[column] - least, 0.0f) / (float)shape_count;
+        surface->roughness[column] = fminf(RISK_PER_VARIANCE * variance, MOST_RISK);
+    }
 }
 
 bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns)

@@ -12,7 +12,7 @@ enum {
 };
 
 /* A contender may matter if it is within these ratios of its device's best, here or next door. */
-#define CHEAP_RATIO 4.0
+#define CHEAP_RATIO 2.5
 #define CLOSE_RATIO 1.3
 #define COSTLY_RATIO 1.12
 /* A race that is open within less noise than this costs too little to settle. */

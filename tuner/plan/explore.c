@@ -21,6 +21,7 @@ enum {
 };
 
 /* Hopes are logarithms of the ratio to the best; lower is better. */
+#define UNVARIED_HOPE 0.0      /* the first change to a parameter at this rung: before all else */
 #define NEIGHBOUR_HOPE 0.08    /* one step from the best so far: before all but the near ties */
 #define UNSEEN_HOPE 0.4        /* never measured nearby: before the clear losers */
 #define HOPE_PER_DOUBLING 0.04 /* of distance from where it was last seen */
@@ -117,7 +118,7 @@ static void wish_for(struct explorer *explorer, struct plan_candidate candidate,
     if (!is_untried(explorer, candidate))
         return;
     struct wish wish = judge(explorer, candidate);
-    wish.hope = fmin(wish.hope, most_hope + 0.01 * wish.hope);
+    wish.hope = fmin(wish.hope, most_hope + 0.005 * wish.hope); /* capped, but still in order */
     if (wish.hope > CLEAR_LOSER_HOPE && wish.call_ns > PLAN_CHEAP_CALL_NS)
         return;
     bool is_full = explorer->wish_count == PLAN_MAX_BATCH;
@@ -153,6 +154,25 @@ static size_t affordable_first_uses(const struct explorer *explorer, size_t grou
     return (size_t)fmin(ceil(0.5 * floor(left_s / each_s)), (double)most);
 }
 
+/* Whether anything measured here differs from the best where this neighbour does. A cache's edge
+ * can turn a parameter's effect around, and no smaller size gives warning of that. */
+static bool is_varied(const struct explorer *explorer, struct plan_candidate best, size_t neighbour)
+{
+    const struct space *space = &explorer->plan->groups[best.group].space;
+    const struct site *site = explorer->visit->site;
+    size_t width = space->parameter_count, parameter = 0;
+    const int32_t *centre = &space->values[best.configuration * width];
+    while (centre[parameter] == space->values[neighbour * width + parameter])
+        parameter++;
+    for (size_t i = 0; i < site->result_count; i++) {
+        struct plan_candidate other = site->results[i].candidate;
+        if (other.group == best.group &&
+            space->values[other.configuration * width + parameter] != centre[parameter])
+            return true;
+    }
+    return false;
+}
+
 static void gather_wishes(struct explorer *explorer, const struct result *best)
 {
     const struct plan *plan = explorer->plan;
@@ -178,7 +198,17 @@ static void gather_wishes(struct explorer *explorer, const struct result *best)
                                           neighbours)
                        : 0;
     for (size_t i = 0; i < count; i++)
-        wish_for(explorer, (struct plan_candidate){group, neighbours[i]}, NEIGHBOUR_HOPE);
+        wish_for(explorer, (struct plan_candidate){group, neighbours[i]},
+                 is_varied(explorer, best->candidate, neighbours[i]) ? NEIGHBOUR_HOPE
+                                                                     : UNVARIED_HOPE);
+}
+
+static bool batch_has(const struct batch *batch, struct plan_candidate candidate)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (same_candidate(batch->entries[i].candidate, candidate))
+            return true;
+    return false;
 }
 
 /* Takes what fits in half of the allowance left, or else the first that fits in all of it. */
@@ -190,9 +220,11 @@ static void grant_wishes(const struct explorer *explorer, double left_s, struct 
         const struct wish *wish = &explorer->wishes[i];
         double entry_s = plan_entry_cost_s(wish->call_ns, PLAN_GLANCE);
         bool is_new = is_unused(explorer->plan, wish->candidate);
-        if (cost_s + entry_s > (batch->count ? 0.5 * left_s : left_s) ||
+        if (entry_s > left_s || batch_has(batch, wish->candidate) ||
             (is_new && first_uses >= affordable_first_uses(explorer, wish->candidate.group)))
             continue;
+        if (batch->count && cost_s + entry_s > 0.5 * left_s)
+            return;
         plan_add_entry(batch, wish->candidate, !explorer->is_cpu);
         first_uses += is_new;
         cost_s += entry_s;

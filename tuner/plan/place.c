@@ -12,20 +12,21 @@
 /* Before any evidence, a ratio's logarithm gains this variance with each doubling, */
 #define PRIOR_VARIANCE 0.01
 /* and that belief weighs as much as this many pairs of measurements on the spot. */
-#define PRIOR_WEIGHT 0.5
-/* Evidence of roughness counts half at this many doublings away. */
+#define PRIOR_WEIGHT 0.2
+/* A pair of measurements counts half if the shape is a detour of this many doublings between them.
+ */
 #define EVIDENCE_REACH 4.0
 /* A wrong choice that costs less than this is not worth a measurement. */
 #define TOLERATED_REGRET 0.01
-/* Gaps are clamped to a factor of e^3: how hopeless a column is says nothing of its roughness. */
-#define HOPELESS_GAP 3.0
+/* Gaps are clamped to a factor of e^2: how hopeless a column is says nothing of its roughness. */
+#define HOPELESS_GAP 2.0
 /* Measuring cannot settle shapes that differ however close they are. */
 #define GRAIN 0.25
 
 struct placing {
     const struct place_problem *problem;
     struct position *measured, *pool;
-    size_t *partner; /* of each measured shape: the nearest other */
+    size_t *partner; /* of each measured shape: the nearest other that is no smaller */
     double *log_ns;  /* of each cell; NAN if it has no time */
     struct surface_estimate *estimates;
     float *distances; /* from the pool shape in hand to each measured shape */
@@ -73,7 +74,7 @@ static void find_partners(struct placing *placing)
         placing->partner[i] = i;
         for (size_t j = 0; j < problem->shape_count; j++) {
             float apart = distance(placing, &placing->measured[i], &placing->measured[j]);
-            if (j != i && apart < least) {
+            if (j != i && problem->shapes[j].size >= problem->shapes[i].size && apart < least) {
                 least = apart;
                 placing->partner[i] = j;
             }
@@ -99,10 +100,11 @@ static double local_variance(const struct placing *placing, size_t a, size_t b)
     for (size_t i = 0; i < placing->problem->shape_count; i++) {
         size_t j = placing->partner[i];
         double step = measured_gap(placing, i, a, b) - measured_gap(placing, j, a, b);
-        if (isnan(step))
+        if (isnan(step) || j == i)
             continue;
-        double away = placing->distances[i] / EVIDENCE_REACH, weight = 1.0 / (1.0 + away * away);
         double apart = distance(placing, &placing->measured[i], &placing->measured[j]);
+        double detour = fmax(placing->distances[i] + placing->distances[j] - apart, 0.0);
+        double weight = 1.0 / (1.0 + detour / EVIDENCE_REACH);
         sum += weight * step * step / (apart + GRAIN);
         weights += weight;
     }

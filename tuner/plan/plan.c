@@ -223,6 +223,28 @@ static enum plan_status search_step(struct plan *plan)
     return PLAN_DONE;
 }
 
+/* Filling measures the site that placing adds. */
+static enum plan_status fill_or_place_step(struct plan *plan)
+{
+    for (;;) {
+        enum plan_status status = plan_fill_step(plan, INFINITY);
+        if (status != PLAN_DONE || plan->cut_short)
+            return status;
+        status = plan_place_step(plan);
+        if (status != PLAN_MORE)
+            return status;
+    }
+}
+
+/* Later answers can reopen a rung, as when a device turns out not to be hopeless there. */
+static enum plan_status search_again_step(struct plan *plan)
+{
+    plan_end_visit(&plan->visit);
+    for (size_t i = 0; i < plan->site_count; i++)
+        plan->sites[i]->searched = false;
+    return search_step(plan);
+}
+
 enum plan_status plan_refine(struct plan *plan)
 {
     double left_s = plan->measurer.left_s(plan->measurer.user);
@@ -230,23 +252,18 @@ enum plan_status plan_refine(struct plan *plan)
         return PLAN_DONE;
     if (plan->first_left_s == 0.0)
         plan->first_left_s = left_s;
+    plan->cut_short = false;
     enum plan_status status = PLAN_DONE;
     if (left_s < ENDGAME_PART * plan->first_left_s)
         status = plan_fill_step(plan, PLAN_COSTLY_CALL_NS);
     if (status == PLAN_DONE)
         status = search_step(plan);
-    while (status == PLAN_DONE) {
-        status = plan_fill_step(plan, INFINITY);
-        if (status != PLAN_DONE)
-            return status;
-        /* Filling measures the site that this adds. */
-        status = left_s > 0.0 ? plan_place_step(plan) : PLAN_STOPPED;
-        if (status == PLAN_DONE)
-            break;
-        status = status == PLAN_MORE ? PLAN_DONE : status;
-    }
+    if (status == PLAN_DONE)
+        status = fill_or_place_step(plan);
     if (status == PLAN_DONE)
         status = plan_settle_step(plan);
+    if (status == PLAN_DONE)
+        status = search_again_step(plan);
     if (status != PLAN_DONE)
         return status;
     plan->is_settled = !plan->cut_short;

@@ -7,8 +7,9 @@
 enum {
     MOST_RUNGS = 24,
     MOST_POOL_STEPS = 256,
-    /* However noisy the machine, placement ends after this many shapes for each series. */
-    MOST_PLACED_PER_SERIES = 16
+    /* However noisy the machine, placement ends after this many shapes for each series, and
+     * the bracketing of crossovers after twice as many. */
+    MOST_PLACED_PER_SERIES = 20
 };
 
 /* No cache level is narrower than this factor, so each gets a rung. */
@@ -17,7 +18,9 @@ enum {
 /* A shape is worth adding if it should save 0.5% over one doubling of size, */
 #define LEAST_GAIN (0.005 * POOL_STEPS_PER_DOUBLING)
 /* or twice that, if a call takes this long. */
-#define COSTLY_NS 1e6
+#define COSTLY_NS 2e6
+/* Past this, a measurement on each side of a crossover would take seconds. */
+#define LONGEST_BRACKETED_CALL_NS 5e7
 /* Calls on resident data are rarer than calls on host data. */
 #define RESIDENT_WEIGHT 0.25
 
@@ -137,6 +140,51 @@ static size_t tabulate(const struct plan *plan, size_t modes, struct view *view,
     return placed;
 }
 
+static bool is_near_a_measurement(const struct place_problem *problem,
+                                  const struct surface_shape *shape)
+{
+    struct position wanted, other;
+    position_of(problem->dimension_count, shape->dimensions, shape->size, &wanted);
+    for (size_t i = 0; i < problem->shape_count; i++) {
+        position_of(problem->dimension_count, problem->shapes[i].dimensions,
+                    problem->shapes[i].size, &other);
+        other.axes[POSITION_ALIGNMENT] = wanted.axes[POSITION_ALIGNMENT];
+        if (position_distance(problem->dimension_count, &wanted, &other) <
+            0.25 / POOL_STEPS_PER_DOUBLING)
+            return true;
+    }
+    return false;
+}
+
+/* A change of device is the figure that people read, and a cliff may hide between any two sizes.
+ * So whatever regret it promises to remove, the pool's shapes on both sides of it are measured. */
+static bool bracket_crossover(const struct plan *plan, const struct view *view,
+                              struct place_choice *choice)
+{
+    const struct place_problem *problem = &view->problem;
+    struct surface *surface =
+        surface_create(problem->dimension_count, problem->shapes, problem->shape_count,
+                       problem->cells, problem->column_count);
+    if (!surface)
+        return false;
+    size_t device_before = SIZE_MAX;
+    for (size_t i = 0; i < problem->pool_count && choice->index == SIZE_MAX; i++) {
+        struct surface_estimate costs[2 * PLAN_MAX_CONTENDERS];
+        surface_predict(surface, problem->pool[i].dimensions, problem->pool[i].size, costs);
+        size_t winner = surface_choose(costs, problem->contests[0].column_count), device = SIZE_MAX;
+        if (winner != SURFACE_NO_COLUMN && costs[winner].ns <= LONGEST_BRACKETED_CALL_NS)
+            device = plan->groups[view->columns[winner].candidate.group].device;
+        bool crosses = device != device_before && device != SIZE_MAX && device_before != SIZE_MAX &&
+                       problem->pool[i].size > problem->pool[i - 1].size;
+        for (size_t side = 0; crosses && side < 2; side++)
+            if (!is_near_a_measurement(problem, &problem->pool[i - side]))
+                *choice = (struct place_choice){i - side, INFINITY};
+        device_before = device;
+    }
+    surface_destroy(surface);
+    return true;
+}
+
 /* Replaces `best` and `best_gain` if these modes offer more. False if memory runs out. */
 static bool consider_modes(const struct plan *plan, size_t modes, struct plan_shape *best,
                            double *best_gain)
@@ -162,7 +210,10 @@ static bool consider_modes(const struct plan *plan, size_t modes, struct plan_sh
                 fill_pool(&problem->series[i], pool + view.problem.pool_count);
             most_placed += MOST_PLACED_PER_SERIES;
         }
-        if (tabulate(plan, modes, &view, shapes, cells) < most_placed)
+        size_t placed = tabulate(plan, modes, &view, shapes, cells);
+        if (placed < 2 * most_placed)
+            done = bracket_crossover(plan, &view, &choice);
+        if (done && placed < most_placed && choice.index == SIZE_MAX)
             done = place_next(&view.problem, &choice);
     }
     if (done && choice.index != SIZE_MAX && choice.gain > *best_gain) {
