@@ -37,6 +37,9 @@ static void put_kernel(struct values *file, const struct source *source,
         put(&values, "export", "XOVER_API ");
     }
     put(&values, "needs_double", "%s", needs_double(source, kernel) ? "true" : "false");
+    /* The promise that iterations are independent would cover that array too. */
+    if (!has_local_array(source, kernel))
+        put(&values, "independent", "XOVER_INDEPENDENT");
 
     const char *own_code = rewrite_for_device(source, kernel);
     const char *device =

@@ -70,9 +70,10 @@ static void put_array(struct values *values, const struct kernel *kernel,
         formatted("%s%s", array->access == XOVER_READ ? "const " : "", array->type->name);
     put(values, "unpack_arguments", "    %s *const arg_%s = work->arguments[%zu].data;\n", type,
         name, array->position);
-    put(values, "loop_parameters", ", %s", array_parameters(array, "arg_", ""));
-    put(values, "entry_arguments", "%s%s", array->position ? ", " : "",
-        array_parameters(array, "arg_", kernel->has_in_place ? "" : "restrict "));
+    const char *parameters =
+        array_parameters(array, "arg_", kernel->has_in_place ? "" : "restrict ");
+    put(values, "loop_parameters", ", %s", parameters);
+    put(values, "entry_arguments", "%s%s", array->position ? ", " : "", parameters);
     put(values, "host_parameters", ", %s *%s", type, name);
     put(values, "value_parameters", ", xover_value %s", name);
     put(values, "given_values", "%s, ", name);
@@ -144,6 +145,8 @@ static void put_map(struct values *values, const struct kernel *kernel)
     put(values, "height", "%s", count_expression(kernel, kernel->bounds[1]));
     put(values, "width_formula", "%s", width);
     put(values, "items_formula", "%s", width);
+    if (span_length(kernel->bounds[0]) == 1 && depends_on_shape(kernel, kernel->bounds[0]))
+        put(values, "count", "arg_%s", kernel->bounds[0].begin->text);
     put(values, "x", "(%s)", find_variable(kernel, kernel->indices[0].begin)->type->name);
     if (kernel->index_count == 2) {
         const char *height = count_formula(kernel->bounds[1]);

@@ -268,6 +268,15 @@ bool needs_double(const struct source *source, const struct kernel *kernel)
     return define_maths(source, find_needed(source, kernel), &unused);
 }
 
+bool has_local_array(const struct source *source, const struct kernel *kernel)
+{
+    const bool *is_needed = find_needed(source, kernel);
+    for (size_t i = 0; i < source->count; i++)
+        if (is_needed[i] && source->definitions[i].has_local_array)
+            return true;
+    return false;
+}
+
 const char *rewrite_for_device(const struct source *source, const struct kernel *kernel)
 {
     struct writer writer = {.source = source, .is_for_device = true};

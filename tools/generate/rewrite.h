@@ -13,6 +13,9 @@ const char *rewrite_for_device(const struct source *source, const struct kernel 
 /* Whether that code computes in double precision. */
 bool needs_double(const struct source *source, const struct kernel *kernel);
 
+/* Whether it has an array of its own, which successive items on a CPU would share. */
+bool has_local_array(const struct source *source, const struct kernel *kernel);
+
 /* The largest d in a kernel's calls of xover_clamp(x + d, w) or (x - d, w), where d is a number. */
 unsigned long evident_halo(const struct kernel *kernel);
 

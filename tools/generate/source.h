@@ -19,6 +19,7 @@ struct definition {
     struct span all;              /* without a leading `static` or `inline` */
     struct token *name;           /* of a function or a macro */
     struct span parameters, body; /* of a function; the body has its braces */
+    bool has_local_array;         /* of a function */
     struct kernel *kernel;
 };
 

@@ -90,7 +90,7 @@ void infer_spaces(const struct source *source)
     }
     /* Callers come after what they call, so backwards each parameter is known when needed. */
     for (size_t i = source->count; i-- > 0;) {
-        const struct definition *function = &source->definitions[i];
+        struct definition *function = &source->definitions[i];
         for (struct token *token = function->body.begin; token < function->body.end; token++) {
             if (token->directive)
                 continue;
@@ -98,6 +98,8 @@ void infer_spaces(const struct source *source)
                 follow_star(source, function, token);
             else if (is(token + 1, "("))
                 follow_call(source, function, token);
+            else if (token->kind == TOKEN_WORD && is(token + 1, "["))
+                function->has_local_array |= space_of(source, function, token) == SPACE_PRIVATE;
         }
     }
 }

@@ -11,7 +11,8 @@
 
 static inline size_t xover_clamp_(int64_t index, int64_t count)
 {
-    int64_t below_count = index < count ? index : count - 1;
+    int64_t last = count - 1;
+    int64_t below_count = index < last ? index : last;
     return (size_t)(below_count > 0 ? below_count : 0);
 }
 
