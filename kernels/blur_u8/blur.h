@@ -18,6 +18,11 @@ enum argument {
     DST
 };
 
+enum cpu_parameter {
+    TILE,
+    STREAM
+};
+
 extern const uint16_t blur_weights[BLUR_MAX_RADIUS + 1][BLUR_MAX_RADIUS + 1];
 
 /* The position `tap` steps from `centre - radius`, clamped to the `count` that there are. */

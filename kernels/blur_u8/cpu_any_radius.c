@@ -28,10 +28,10 @@ static ALWAYS_INLINE void filter_down(struct planes *planes, size_t place,
     struct sums sums = {{0}, {0}};
     for (size_t tap = 0; tap <= filter->radius; tap++) {
         const uint8_t *above = *(centre - tap) + x, *below = centre[tap] + x;
-        sums = add_sums(
-            sums, weigh_pair(count < STEP ? load_some_bytes(above, count) : load_vector(above),
-                             count < STEP ? load_some_bytes(below, count) : load_vector(below),
-                             filter->weights[tap]));
+        sums = add_sums(sums,
+                        weigh_pair(count < STEP ? load_some_bytes(above, count) : load_once(above),
+                                   count < STEP ? load_some_bytes(below, count) : load_once(below),
+                                   filter->weights[tap]));
     }
     store_vector(planes->high + place, narrow(sums.first >> 8, sums.second >> 8));
     store_vector(planes->low + place, narrow(sums.first & 0xff, sums.second & 0xff));
@@ -43,10 +43,10 @@ static inline vector_u32 filter_across(const struct planes *planes, size_t place
     struct sums high = {{0}, {0}}, low = high;
     for (size_t tap = 0; tap <= filter->radius; tap++) {
         const size_t left = place - tap * filter->channels, right = place + tap * filter->channels;
-        high = add_sums(high, weigh_pair(load_vector(planes->high + left),
-                                         load_vector(planes->high + right), filter->weights[tap]));
-        low = add_sums(low, weigh_pair(load_vector(planes->low + left),
-                                       load_vector(planes->low + right), filter->weights[tap]));
+        high = add_sums(high, weigh_pair(load_once(planes->high + left),
+                                         load_once(planes->high + right), filter->weights[tap]));
+        low = add_sums(low, weigh_pair(load_once(planes->low + left),
+                                       load_once(planes->low + right), filter->weights[tap]));
     }
     const uint16_t half = BLUR_HALF >> 8;
     return narrow((high.first + (low.first >> 8) + half) >> 8,
@@ -98,16 +98,16 @@ static inline void fill_planes(struct planes *planes, const struct filter *filte
     }
 }
 
-void XOVER_UNIT(blur_area)(const xover_work *work, struct area area)
+void XOVER_UNIT(blur_any_radius)(const xover_work *work, size_t begin, size_t end)
 {
     const size_t radius = work->shape[RADIUS], channels = work->shape[CHANNELS];
     struct filter filter = {radius, channels, work->shape[W] * channels, {0}};
     memcpy(filter.weights, blur_weights[radius], sizeof filter.weights);
     filter.weights[0] /= 2;
     struct planes planes = {{0}, {0}};
-    for (size_t left = area.left; left < area.right; left += SEGMENT_BYTES) {
-        const size_t right = min_size(left + SEGMENT_BYTES, area.right);
-        for (size_t y = area.top; y < area.bottom; y++) {
+    for (size_t left = 0; left < filter.row_bytes; left += SEGMENT_BYTES) {
+        const size_t right = min_size(left + SEGMENT_BYTES, filter.row_bytes);
+        for (size_t y = begin; y < end; y++) {
             const uint8_t *rows[MAX_TAPS];
             for (size_t tap = 0; tap <= 2 * radius; tap++)
                 rows[tap] =

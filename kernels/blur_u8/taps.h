@@ -16,13 +16,8 @@ struct sums {
     vector_u16 first, second;
 };
 
-/* A rectangle of the image, in bytes and rows. */
-struct area {
-    size_t left, right, top, bottom;
-};
-
 /* For any radius but 0. */
-void XOVER_UNIT(blur_area)(const xover_work *work, struct area area);
+cpu_function XOVER_UNIT(blur_any_radius);
 
 #if XOVER_VECTOR_BYTES == 64
 #define INTRINSIC(name) _mm512_##name
@@ -45,6 +40,27 @@ static inline struct sums weigh_pair(vector_u32 one, vector_u32 other, uint16_t 
     const vector_u16 a = (vector_u16)one, b = (vector_u16)other;
     return (struct sums){((a & 0xff) + (b & 0xff)) * weight, ((a >> 8) + (b >> 8)) * weight};
 #endif
+}
+
+/* For each two bytes, the first times weights[0] plus the second times weights[1]. */
+static inline vector_u16 weigh_neighbours(vector_u32 bytes, const uint8_t *weights)
+{
+#ifdef INTRINSIC
+    return (vector_u16)INTRINSIC(maddubs_epi16)(
+        (native_vector)bytes, INTRINSIC(set1_epi16)((short)(weights[0] | weights[1] << 8)));
+#else
+    return ((vector_u16)bytes & 0xff) * weights[0] + ((vector_u16)bytes >> 8) * weights[1];
+#endif
+}
+
+/* Compilers would load the vector again for each use, and most of these span two cache lines. */
+static inline vector_u32 load_once(const uint8_t *from)
+{
+    vector_u32 bytes = load_vector(from);
+#ifdef INTRINSIC
+    __asm__("" : "+v"(bytes));
+#endif
+    return bytes;
 }
 
 /* The bytes of sums that are all below 256. */

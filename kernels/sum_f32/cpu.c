@@ -13,14 +13,13 @@ enum {
 
 /* Adds values half a turn apart, then a quarter, and so on. The result is thus the same if all the
  * chains' lanes, taken as one ring, are rotated. */
-static ALWAYS_INLINE float fold(vector_f32 sums[CHAINS])
+static ALWAYS_INLINE float fold(const vector_f32 sums[CHAINS])
 {
     typedef float quad __attribute__((vector_size(16)));
-    for (size_t distance = CHAINS / 2; distance > 0; distance /= 2)
-        for (size_t i = 0; i < distance; i++)
-            sums[i] += sums[i + distance];
+    const vector_f32 folded =
+        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
     quad quads[LANES / 4];
-    memcpy(quads, sums, sizeof quads);
+    memcpy(quads, &folded, sizeof quads);
     for (size_t distance = LANES / 8; distance > 0; distance /= 2)
         for (size_t i = 0; i < distance; i++)
             quads[i] += quads[i + distance];
@@ -47,7 +46,9 @@ static inline vector_f32 shift_lanes_up(vector_f32 value, size_t distance)
  * rate, and does not change the sum. It needs `count` to be at least a vector. */
 static ALWAYS_INLINE float sum_block(const char *in, size_t count, size_t skew)
 {
-    vector_f32 sums[CHAINS] = {{0}};
+    vector_f32 sums[CHAINS];
+    for (size_t i = 0; i < CHAINS; i++)
+        sums[i] = broadcast(0);
     size_t at = 0;
     if (skew) {
         /* The ring is turned back by a whole vector, so that the aligned loads start in chain 0. */
@@ -59,12 +60,10 @@ static ALWAYS_INLINE float sum_block(const char *in, size_t count, size_t skew)
             sums[i] += load_floats(in + (at + i * LANES) * sizeof(float));
 #pragma GCC unroll 8
     for (size_t i = 0; i < CHAINS; i++, at += LANES) {
-        if (at + LANES > count) {
-            if (at < count)
-                sums[i] += load_some_floats(in + at * sizeof(float), count - at);
-            break;
-        }
-        sums[i] += load_floats(in + at * sizeof(float));
+        if (at + LANES <= count)
+            sums[i] += load_floats(in + at * sizeof(float));
+        else if (at < count)
+            sums[i] += load_some_floats(in + at * sizeof(float), count - at);
     }
     return fold(sums);
 }
