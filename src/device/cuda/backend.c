@@ -85,8 +85,10 @@ static xover_status order(struct device *handle, void *first, void *then)
     xover_status status = cuda_push_for_stream(device, first);
     if (status)
         return status;
-    CUevent done;
-    status = CUDA_CALL(device, cuEventCreate, &done, CU_EVENT_DISABLE_TIMING);
+    CUevent done = NULL;
+    status = cuda_check_stream(device, then);
+    if (!status)
+        status = CUDA_CALL(device, cuEventCreate, &done, CU_EVENT_DISABLE_TIMING);
     if (!status) {
         status = CUDA_CALL(device, cuEventRecord, done, first);
         if (!status)

@@ -29,12 +29,19 @@ static xover_status check_not_capturing(struct cuda_device *device, CUstream str
     return cuda_check(device, "cuStreamIsCapturing", error);
 }
 
+xover_status cuda_check_stream(struct cuda_device *device, CUstream stream)
+{
+    if (stream == device->stream)
+        return XOVER_OK;
+    return check_not_capturing(device, stream, XOVER_ERROR_UNAVAILABLE);
+}
+
 xover_status cuda_push_for_stream(struct cuda_device *device, CUstream stream)
 {
     xover_status status = cuda_push(device);
-    if (status || stream == device->stream)
+    if (status)
         return status;
-    status = check_not_capturing(device, stream, XOVER_ERROR_UNAVAILABLE);
+    status = cuda_check_stream(device, stream);
     if (status)
         cuda_pop(device);
     return status;

@@ -108,10 +108,11 @@ static inline xover_status cuda_check(struct cuda_device *device, const char *fu
 
 /* context.c. Each success of the first three makes the device's context current until cuda_pop. */
 xover_status cuda_push(struct cuda_device *device);
-/* Refuses a stream of the application's that is being captured into a graph. */
-xover_status cuda_push_for_stream(struct cuda_device *device, CUstream stream);
+xover_status cuda_push_for_stream(struct cuda_device *device, CUstream stream); /* and checks it */
 bool cuda_push_to_clean_up(struct cuda_device *device);
 void cuda_pop(struct cuda_device *device);
+/* Refuses a stream of the application's that is being captured into a graph. */
+xover_status cuda_check_stream(struct cuda_device *device, CUstream stream);
 xover_status cuda_locate(void *memory, size_t bytes, void **queue, struct foreign *out);
 
 /* loader.c */
