@@ -1,0 +1,8 @@
+/* An ICD that never finishes loading. */
+#include <unistd.h>
+
+__attribute__((constructor)) static void hang(void)
+{
+    for (;;)
+        pause();
+}
