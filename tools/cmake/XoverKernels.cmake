@@ -10,6 +10,7 @@
 # Call it in the directory that made TARGET. PTX is embedded if XOVER_NVRTC is found and XOVER_CUDA
 # is not off. XOVER_GENERATE names an xover-generate that runs on the host, for cross builds.
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/XoverVariants.cmake")
 
 # Sets `flags`: the same results on every vector unit, and loops with comparisons vectorised.
 macro(_xover_kernel_flags)
