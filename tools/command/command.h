@@ -34,6 +34,7 @@ struct options {
     double interval_s;     /* --interval; 0 if not given */
     struct words shapes;   /* --shape, as typed: see shape_read */
     struct words traces;   /* --from-trace */
+    const char *devices;   /* --device, as typed; NULL if not given */
     const char *worker;    /* --worker; NULL if not given */
     uint64_t seed;         /* --seed; 0 if not given */
     uint64_t shape_count;  /* --shapes, positive; 0 if not given */
@@ -111,6 +112,16 @@ enum style {
 
 /* An escape sequence for stdout; empty unless that is a terminal and NO_COLOR is unset. */
 const char *style(enum style which);
+
+enum {
+    PAGE_COLUMNS = 100
+};
+
+/* Replaces control characters by '?'. */
+void make_printable(char *text, bool keep_newlines);
+
+/* Prints a table's first columns, and then its last, which wraps under itself. */
+void print_row(const char *columns, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Prints a paragraph to stdout within 100 columns, every line after `indent` spaces. Control
  * characters, which names from a database or a driver may hold, become '?'. */
