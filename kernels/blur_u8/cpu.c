@@ -10,9 +10,12 @@ enum {
     MAX_REACH = MAX_BINOMIAL_RADIUS * BLUR_MAX_CHANNELS,
     MIN_ROW_BYTES = XOVER_VECTOR_BYTES == 64 ? 4 : STEP + 2 * MAX_REACH, /* for walk_end */
     MIN_ALIGNED_ROW_BYTES = 8 * STEP, /* aligning the stores costs one more strip */
-    BAND_ROWS = 8,       /* walked at a time: with their outputs, they about fit one cache set */
+    BAND_ROWS = 8, /* walked at a time: with their outputs, they about fit one cache set */
+    PREFETCHED_IMAGE_BYTES = 8 << 20, /* a smaller one is likely to be in a cache */
     SEGMENT_BYTES = 4096 /* of a row at a time, which bounds the chains kept between bands */
 };
+
+_Static_assert(BAND_ROWS > MAX_LINKS, "a whole band is never the one that fills the chains");
 
 /* A rectangle of the image, in bytes and rows. */
 struct area {
@@ -27,9 +30,9 @@ struct chain {
 struct band {
     const uint8_t *src[BAND_ROWS];
     uint8_t *dst; /* NULL while the chains are being filled */
-    size_t dst_stride, rows, channels, row_bytes;
+    size_t src_stride, dst_stride, rows, channels, row_bytes;
     size_t skew; /* the strip at x has aligned stores if x + skew is whole vectors */
-    bool stream;
+    bool stream, prefetch;
 };
 
 /* Takes a row's sums across, and gives the blurred row that is `radius` above it. */
@@ -70,6 +73,11 @@ static ALWAYS_INLINE vector_u32 blur_grey(struct chain *chain, const uint8_t *fr
     }
     sums = advance(chain, sums, radius);
     return (vector_u32)(sums.first | sums.second << 8);
+}
+
+static ALWAYS_INLINE void prefetch_past(const void *address, size_t bytes)
+{
+    __builtin_prefetch((const void *)((uintptr_t)address + bytes), 0, 2);
 }
 
 /* The strip at x, whose taps all lie inside the band's rows. */
@@ -189,12 +197,30 @@ static ALWAYS_INLINE void walk_end(struct chain *chain, const struct band *band,
 }
 #endif
 
+/* As much of the next band as a strip has, but along one row: the processor's own prefetcher falls
+ * behind on many short rows at once. */
+static ALWAYS_INLINE void prefetch_run(const struct band *band, size_t x, size_t y)
+{
+    for (size_t at = x; at < x + BAND_ROWS * STEP; at += LINE_BYTES) {
+        prefetch_past(band->src[0], (BAND_ROWS + y) * band->src_stride + at);
+        if (!band->stream)
+            prefetch_past(band->dst, (BAND_ROWS + y) * band->dst_stride + at);
+    }
+}
+
 /* The last strip may run on into the next segment, which writes the same bytes. */
 static ALWAYS_INLINE void walk_band(struct chain *chains, const struct band *band, size_t left,
                                     size_t right, size_t radius)
 {
     const size_t reach = radius * band->channels;
+    size_t ahead_x = left, ahead_y = 0;
     for (size_t x = left; x < right; x += STEP - (x + band->skew) % STEP, chains++) {
+        if (band->prefetch && band->dst) {
+            prefetch_run(band, ahead_x, ahead_y);
+            ahead_x += BAND_ROWS * STEP;
+            ahead_y += ahead_x >= right;
+            ahead_x = ahead_x >= right ? left : ahead_x;
+        }
         if (x < reach || x + STEP + reach > band->row_bytes)
             walk_end(chains, band, x, radius);
         else
@@ -207,12 +233,14 @@ static struct band first_band(const xover_work *work)
     const xover_value *dst = &work->arguments[DST];
     const size_t row_bytes = work->shape[W] * work->shape[CHANNELS];
     const bool is_aligned = dst->stride % STEP == 0 && row_bytes >= MIN_ALIGNED_ROW_BYTES;
-    return (struct band){.dst_stride = dst->stride,
+    return (struct band){.src_stride = work->arguments[SRC].stride,
+                         .dst_stride = dst->stride,
                          .rows = 2 * work->shape[RADIUS],
                          .channels = work->shape[CHANNELS],
                          .row_bytes = row_bytes,
                          .skew = is_aligned ? (uintptr_t)dst->data % STEP : 0,
-                         .stream = is_aligned && work->parameters[STREAM]};
+                         .stream = is_aligned && work->parameters[STREAM],
+                         .prefetch = row_bytes * work->shape[H] >= PREFETCHED_IMAGE_BYTES};
 }
 
 /* The first 2 * radius rows that it reads only fill the chains. */

@@ -9,7 +9,8 @@ enum {
     PATCH_VECTORS = XOVER_VECTOR_BYTES == 64 ? 4 : 2,
     PATCH_COLUMNS = PATCH_VECTORS * LANES,
     PANEL_BYTES = 32768, /* it stays in the first-level cache */
-    MAX_DEPTH = 256,
+    PREFETCHED_ROWS = 16, /* of B, whose rows are too far apart for the processor to follow */
+    MAX_DEPTH = 256, /* so that a tile's part of A stays in the second-level cache */
     DEPTH = PANEL_BYTES / sizeof(float) / PATCH_COLUMNS < MAX_DEPTH
                 ? PANEL_BYTES / sizeof(float) / PATCH_COLUMNS
                 : MAX_DEPTH
@@ -41,7 +42,7 @@ static ALWAYS_INLINE void update_row(char *c, const vector_f32 *sums, size_t vec
     }
 }
 
-static inline void prefetch_past(const void *address, size_t bytes)
+static ALWAYS_INLINE void prefetch_past(const void *address, size_t bytes)
 {
     __builtin_prefetch((const void *)((uintptr_t)address + bytes));
 }
@@ -105,6 +106,8 @@ static void pack(float panel[DEPTH][PATCH_COLUMNS], const char *b, size_t stride
                  size_t depth)
 {
     for (size_t row = 0; row < depth; row++, b += stride) {
+        for (size_t at = 0; at <= sizeof panel[row]; at += LINE_BYTES)
+            prefetch_past(b, PREFETCHED_ROWS * stride + at);
         if (columns == PATCH_COLUMNS)
             memcpy(panel[row], b, sizeof panel[row]);
         else
