@@ -90,8 +90,22 @@ static void restore_process(void)
         setlocale(LC_ALL, process.locale);
 }
 
+/* The threads that were in guards at a fork do not exist in the child. */
+static void forget_guards(void)
+{
+    pthread_mutex_init(&process.lock, NULL);
+    process.guards = 0;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_guards);
+}
+
 void os_guard_enter(struct os_guard *guard)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
     pthread_mutex_lock(&process.lock);
     if (process.guards++ == 0)
         save_process();

@@ -54,7 +54,8 @@ if(XOVER_CUDA AND CUDAToolkit_FOUND)
     set(stub ${CMAKE_CURRENT_BINARY_DIR}/stub)
     file(MAKE_DIRECTORY ${stub})
     file(CREATE_LINK ${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so ${stub}/libcuda.so.1 SYMBOLIC)
-    run_again(device_cuda_stub device_absent LD_LIBRARY_PATH=${stub} BACKEND=cuda REASON=stub)
+    run_again(device_cuda_stub device_absent
+      LD_LIBRARY_PATH=${stub} BACKEND=cuda "REASON=not a driver")
   endif()
 endif()
 

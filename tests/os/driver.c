@@ -3,6 +3,8 @@
 #include "tests/os/fake_root.h"
 
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 typedef void (*handler)(int);
 
@@ -97,6 +99,25 @@ static void a_handler_that_the_application_sets_meanwhile_stays(void **state)
     assert_true(handler_of(SIGUSR1) == application_handler);
 }
 
+static void a_child_forked_during_a_guard_keeps_its_own_handlers(void **state)
+{
+    (void)state;
+    struct os_guard parents, childs;
+    signal(SIGUSR1, SIG_DFL);
+    os_guard_enter(&parents);
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGUSR1, SIG_IGN);
+        os_guard_enter(&childs);
+        os_guard_leave(&childs);
+        _exit(handler_of(SIGUSR1) == SIG_IGN ? 0 : 1);
+    }
+    os_guard_leave(&parents);
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
 static void a_driver_neither_sees_nor_changes_the_rounding_and_locale(void **state)
 {
     (void)state;
@@ -146,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_drivers_handlers_mask_and_stack_are_undone),
         cmocka_unit_test(overlapping_guards_do_not_keep_a_drivers_handler),
         cmocka_unit_test(a_handler_that_the_application_sets_meanwhile_stays),
+        cmocka_unit_test(a_child_forked_during_a_guard_keeps_its_own_handlers),
         cmocka_unit_test(a_driver_neither_sees_nor_changes_the_rounding_and_locale),
         cmocka_unit_test(our_threads_take_their_own_faults_and_no_other_signal),
     };

@@ -120,10 +120,10 @@ xover_status cuda_list(struct device_info devices[MAX_BACKEND_DEVICES], size_t *
 xover_status cuda_hardware_at(size_t index, struct cuda_hardware *out);
 
 /* memory.c */
-xover_status cuda_allocate(struct device *device, size_t bytes, void **memory);
-void cuda_release(struct device *device, void *memory);
-xover_status cuda_pin(struct device *device, void *host, size_t bytes, void **pin);
-void cuda_unpin(struct device *device, void *pin);
+xover_status cuda_allocate(struct device *handle, size_t bytes, void **memory);
+void cuda_release(struct device *handle, void *memory);
+xover_status cuda_pin(struct device *handle, void *host, size_t bytes, void **pin);
+void cuda_unpin(struct device *handle, void *pin);
 xover_status cuda_upload(struct device *device, void *queue, const struct transfer *transfer);
 xover_status cuda_download(struct device *device, void *queue, const struct transfer *transfer);
 
@@ -135,10 +135,10 @@ xover_status cuda_compile(const struct cuda_device *device, const struct program
 /* program.c */
 xover_status cuda_build(struct device *device, const struct program_source *source,
                         struct program **out);
-xover_status cuda_find_entry(struct program *program, const char *name, struct entry **out);
-xover_status cuda_program_image(struct program *program, void **image, size_t *bytes);
-void cuda_destroy_program(struct program *program);
-xover_status cuda_launch(struct device *device, void *queue, struct entry *entry,
+xover_status cuda_find_entry(struct program *handle, const char *name, struct entry **out);
+xover_status cuda_program_image(struct program *handle, void **image, size_t *bytes);
+void cuda_destroy_program(struct program *handle);
+xover_status cuda_launch(struct device *handle, void *queue, struct entry *entry_handle,
                          const struct launch *launch);
 
 #endif

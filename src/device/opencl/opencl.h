@@ -103,20 +103,20 @@ bool opencl_index_of(cl_device_id id, size_t *index);
 /* memory.c */
 xover_status opencl_allocate(struct device *device, size_t bytes, void **memory);
 xover_status opencl_share(struct device *device, void *host, size_t bytes, void **memory);
-xover_status opencl_unshare(struct device *device, void *queue, void *memory, size_t bytes);
+xover_status opencl_unshare(struct device *handle, void *queue, void *memory, size_t bytes);
 void opencl_release(struct device *device, void *memory);
-xover_status opencl_pin(struct device *device, void *host, size_t bytes, void **pin);
-void opencl_unpin(struct device *device, void *pin);
-xover_status opencl_upload(struct device *device, void *queue, const struct transfer *transfer);
-xover_status opencl_download(struct device *device, void *queue, const struct transfer *transfer);
+xover_status opencl_pin(struct device *handle, void *host, size_t bytes, void **out);
+void opencl_unpin(struct device *device, void *handle);
+xover_status opencl_upload(struct device *handle, void *queue, const struct transfer *transfer);
+xover_status opencl_download(struct device *handle, void *queue, const struct transfer *transfer);
 
 /* program.c */
-xover_status opencl_build(struct device *device, const struct program_source *source,
+xover_status opencl_build(struct device *handle, const struct program_source *source,
                           struct program **out);
-xover_status opencl_find_entry(struct program *program, const char *name, struct entry **out);
+xover_status opencl_find_entry(struct program *handle, const char *name, struct entry **out);
 xover_status opencl_program_image(struct program *program, void **image, size_t *bytes);
-void opencl_destroy_program(struct program *program);
-xover_status opencl_launch(struct device *device, void *queue, struct entry *entry,
+void opencl_destroy_program(struct program *handle);
+xover_status opencl_launch(struct device *handle, void *queue, struct entry *entry_handle,
                            const struct launch *launch);
 
 #endif
