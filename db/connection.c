@@ -180,6 +180,8 @@ static bool check_path(struct db_connection *db, bool create)
     if (!S_ISREG(status.st_mode))
         db_fail(db, SQLITE_CANTOPEN, "is %s, not a database file; %s",
                 S_ISDIR(status.st_mode) ? "a folder" : "a device, pipe or socket", OTHER_FILE);
+    else if (status.st_size == 1) /* which SQLite takes for empty, and would overwrite */
+        db_fail(db, SQLITE_NOTADB, "is not an SQLite database; %s", OTHER_FILE);
     return !db->failure;
 }
 

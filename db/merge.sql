@@ -6,6 +6,10 @@ PRAGMA integrity_check(1);
 -- name: foreign_key_check
 PRAGMA foreign_key_check;
 
+-- name: touch_every_table
+SELECT * FROM machines, devices, kernels, timings, transfers, choices, rejections, broken_icds,
+  overrides, revision, variant, image, publication_image LIMIT 0;
+
 -- name: all_publications
 SELECT id FROM publication;
 

@@ -70,6 +70,8 @@ struct store *store_open(const char *path, enum store_mode mode, char error[STOR
     db_open(&store->db, path, writing, STORE_LOCK_WAIT_MS);
     if (writing) {
         store_verify(&store->db, "quick_check");
+        if (store->db.version == db_schema_version())
+            db_run(&store->db, store_sql("try_writing"), NULL);
         db_migrate(&store->db);
     } else {
         db_migrate_copy(&store->db);

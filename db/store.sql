@@ -3,6 +3,12 @@
 -- name: quick_check
 PRAGMA quick_check(1);
 
+-- name: try_writing
+-- Only a write shows whether the journal can be made: better now than after measuring.
+INSERT INTO overrides DEFAULT VALUES;
+ROLLBACK;
+BEGIN;
+
 -- name: put_machine
 INSERT INTO machine (fingerprint, cpu, gpus, drivers, probed_us)
 VALUES (:machine, :cpu, :gpus, :drivers, :now_us)

@@ -39,6 +39,7 @@ static bool open_verified(struct db_connection *other, const char *path)
     store_verify(other, "integrity_check");
     store_verify(other, "foreign_key_check");
     db_migrate_copy(other);
+    db_run(other, store_sql("touch_every_table"), NULL);
     verify_publications(other);
     verify_images(other);
     if (db_integer(other, store_sql("count_impossible_timings"), NULL) > 0)
