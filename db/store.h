@@ -117,6 +117,9 @@ struct store_results {
     struct store_kernel published;     /* without its description */
     struct store_profile profile;      /* the conditions that it was measured under */
     bool covers[SNAPSHOT_MAX_DEVICES]; /* each bound device, with its present driver */
+    uint64_t *images;                  /* the keys of those of its images that are whole */
+    size_t image_count;
+    bool has_damaged_image;
 
     struct snapshot_storage *storage; /* private */
 };

@@ -60,6 +60,11 @@ WHERE p.publication = :publication ORDER BY v.backend, v.name;
 SELECT count(*) FROM publication_device
 WHERE publication = :publication AND slot = :slot AND model = :model;
 
+-- name: publication_images
+SELECT checksum, content, publication_image.image
+FROM publication_image LEFT JOIN image ON image.id = publication_image.image
+WHERE publication = :publication;
+
 -- name: profile_conditions
 SELECT cold, interval_ns FROM publication WHERE profile = :profile
 ORDER BY published_us DESC LIMIT 1;

@@ -98,6 +98,24 @@ static void load_variants(struct db_connection *db, int64_t id, struct store_res
     out->published.variant_count = count;
 }
 
+static void load_images(struct db_connection *db, int64_t id, struct store_results *out)
+{
+    sqlite3_stmt *row =
+        db_prepare(db, store_sql("publication_images"), DB_VALUES(DB_INTEGER(":publication", id)));
+    while (db_step(db, row)) {
+        uint64_t key = (uint64_t)sqlite3_column_int64(row, 2);
+        size_t bytes;
+        if (!db_read_image(row, key, &bytes)) {
+            out->has_damaged_image = true;
+            continue;
+        }
+        out->images = db_grow(db, &out->storage, out->images, out->image_count, sizeof key);
+        if (out->images)
+            out->images[out->image_count++] = key;
+    }
+    sqlite3_finalize(row);
+}
+
 static void read_conditions(sqlite3_stmt *row, int column, struct store_profile *out)
 {
     out->cold = sqlite3_column_int64(row, column) != 0;
@@ -121,6 +139,7 @@ static void load_publication(struct store *store, int64_t id, struct store_resul
     out->published.signature = kernel.signature;
     out->published.revision = kernel.revision;
     load_variants(db, id, out);
+    load_images(db, id, out);
     for (size_t i = 0; i < store->device_count; i++)
         out->covers[i] = db_integer(db, store_sql("publication_covers"),
                                     DB_VALUES(DB_INTEGER(":publication", id),

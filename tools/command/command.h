@@ -36,6 +36,7 @@ struct options {
     struct words traces;   /* --from-trace */
     const char *devices;   /* --device, as typed; NULL if not given */
     const char *worker;    /* --worker; NULL if not given */
+    double deadline_s;     /* --deadline; 0 if not given */
     uint64_t seed;         /* --seed; 0 if not given */
     uint64_t shape_count;  /* --shapes, positive; 0 if not given */
     bool quiet;            /* --quiet: no progress */
