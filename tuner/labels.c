@@ -1,10 +1,9 @@
-/* Device labels, such as "cuda:1", and lists that select among them. */
+/* Device labels, such as "cuda:1". */
 #include "tuner/labels.h"
 
-#include <ctype.h>
+#include "src/core/device_name.h"
+
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 void label_write(xover_backend backend, size_t index, char label[LABEL_BYTES])
 {
@@ -16,36 +15,9 @@ void label_write(xover_backend backend, size_t index, char label[LABEL_BYTES])
 
 bool label_read(const char *label, xover_backend *backend, size_t *index)
 {
-    size_t length = strcspn(label, ":");
-    *index = 0;
-    if (label[length] == ':') {
-        char *end = NULL;
-        *index = strtoul(label + length + 1, &end, 10);
-        if (!isdigit((unsigned char)label[length + 1]) || *end)
-            return false;
-    }
-    for (int i = 0; i < BACKEND_COUNT; i++) {
-        *backend = (xover_backend)i;
-        const char *name = backend_name(*backend);
-        if (strlen(name) == length && strncmp(name, label, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool label_is_named(const char *label, const char *item, size_t length)
-{
-    return length > 0 && strncmp(label, item, length) == 0 &&
-           (label[length] == '\0' || label[length] == ':');
-}
-
-bool label_is_listed(const char *label, const char *list)
-{
-    while (*(list += strspn(list, ", "))) {
-        size_t length = strcspn(list, ", ");
-        if (label_is_named(label, list, length))
-            return true;
-        list += length;
-    }
-    return false;
+    struct device_pattern pattern = {XOVER_CPU, NONE};
+    bool is_label = device_pattern_parse(label, &pattern) == XOVER_OK;
+    *backend = pattern.backend;
+    *index = pattern.index == NONE ? 0 : (size_t)pattern.index;
+    return is_label;
 }

@@ -100,17 +100,21 @@ struct reply {
 
 /* What the worker is doing, which sets its deadline and says who is to blame for its death. */
 enum step {
-    STEP_OWN,       /* xover's own work */
-    STEP_DRIVER,    /* loading a driver or a library, or opening a device */
-    STEP_REFERENCE, /* the kernel's reference or its input generator */
-    STEP_BUILD,     /* an entry's compilation, set-up or first call on a device */
-    STEP_CALL       /* an entry's calls */
+    STEP_GREETING,   /* whatever the program does before it hands over */
+    STEP_OWN,        /* xover's own work */
+    STEP_DRIVER,     /* loading a driver or a library, or opening a device */
+    STEP_REFERENCE,  /* the kernel's reference or its input generator */
+    STEP_BUILD,      /* an entry's compilation or set-up */
+    STEP_FIRST_CALL, /* an entry's first call on a device, which may compile too */
+    STEP_CALL,       /* an entry's calls */
+    STEP_COUNT
 };
 
 /* The shared page. */
 struct activity {
     atomic_int step, entry;
-    _Atomic uint64_t since_ns, expected_ns;
+    _Atomic uint64_t serial;      /* of the step */
+    _Atomic uint64_t expected_ns; /* for one call in it */
 };
 
 #endif

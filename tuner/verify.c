@@ -138,12 +138,6 @@ static xover_status run_in_device_memory(const struct verifier *verifier, struct
     return status == XOVER_OK ? XOVER_OK : fail(status, "%s", cause);
 }
 
-static enum verdict verdict_of_failure(xover_status status)
-{
-    bool is_blameless = status == XOVER_ERROR_UNAVAILABLE || status == XOVER_ERROR_MEMORY;
-    return is_blameless ? VERDICT_CANNOT_RUN : VERDICT_WRONG;
-}
-
 static enum verdict wrong_in(const struct trial *trial)
 {
     const struct trial_setting *setting = &trial->setting;
@@ -164,14 +158,14 @@ enum verdict verify_trial(struct verifier *verifier, const struct schedule *sche
         pinned_call_create(verifier->ctx, trial->description->kernel, trial->setting.shape,
                            verifier->label, schedule, &call);
     if (status != XOVER_OK)
-        return verdict_of_failure(status);
+        return is_blameless(status) ? VERDICT_CANNOT_RUN : VERDICT_WRONG;
     trial_reset(trial);
     if (verifier->backend && !trial->setting.from_host && !trial->extents.is_empty)
         status = run_in_device_memory(verifier, call, trial);
     else
         status = pinned_call_run(call, trial->arguments);
     pinned_call_destroy(call);
-    if (status != XOVER_OK && verdict_of_failure(status) == VERDICT_CANNOT_RUN)
+    if (is_blameless(status))
         return VERDICT_CANNOT_RUN;
     if (status != XOVER_OK)
         return wrong_in(trial);

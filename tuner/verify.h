@@ -52,6 +52,12 @@ void verifier_destroy(struct verifier *verifier); /* accepts NULL */
 /* Whether a wrong candidate has lost the device, or may have damaged this process's memory. */
 bool verifier_is_spoiled(const struct verifier *verifier);
 
+/* Whether a call's failure is down to the shape, the device or memory, and not to its code. */
+static inline bool is_blameless(xover_status status)
+{
+    return status == XOVER_ERROR_UNAVAILABLE || status == XOVER_ERROR_MEMORY;
+}
+
 /* Unless it is VERDICT_RIGHT, xover_last_error() has the reason: the first wrong element, say, or
  * the compiler's log. */
 enum verdict {

@@ -121,17 +121,30 @@ void load_meter_update(struct load_meter *meter)
     *meter = (struct load_meter){now_ns, all_s, own_s, meter->since_ns ? others_s / offered_s : 0};
 }
 
+/* `icd` is an ICD file, or a library that the environment names in place of one. */
+static bool place_icd(const char *icd, const char *name)
+{
+    const char *suffix = strrchr(icd, '.');
+    if (suffix && strcmp(suffix, ".icd") == 0) {
+        char target[OS_PATH_BYTES];
+        return !realpath(icd, target) || symlink(target, name) == 0;
+    }
+    FILE *file = fopen(name, "we");
+    if (!file)
+        return false;
+    bool is_written = fprintf(file, "%s\n", icd) > 0;
+    return fclose(file) == 0 && is_written;
+}
+
 xover_status icd_folder_create(char (*paths)[OS_PATH_BYTES], const bool *is_chosen, size_t count,
                                char folder[OS_PATH_BYTES])
 {
     snprintf(folder, OS_PATH_BYTES, "%s/xover-icds-XXXXXX", temporary_folder());
     bool is_made = mkdtemp(folder) != NULL;
     for (size_t i = 0; is_made && i < count; i++) {
-        char target[OS_PATH_BYTES];
         char name[OS_PATH_BYTES] = "";
         text_append(name, sizeof name, "%s/%02zu.icd", folder, i);
-        if (is_chosen[i] && realpath(paths[i], target))
-            is_made = symlink(target, name) == 0;
+        is_made = !is_chosen[i] || place_icd(paths[i], name);
     }
     if (is_made)
         return XOVER_OK;

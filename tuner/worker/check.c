@@ -55,6 +55,19 @@ static struct trial *find_trial(struct worker *worker, const struct trial_settin
     return trial;
 }
 
+/* Apart from the first call, since compiling gets far longer than a call that may hang. */
+static bool builds(const struct examination *examination, const uint64_t *shape)
+{
+    const struct worker_device *device = examination->device;
+    struct pinned_call *call = NULL;
+    worker_step(examination->worker, STEP_BUILD, 0, 0);
+    xover_status status = pinned_call_create(device->ctx, examination->worker->description->kernel,
+                                             shape, device->label, examination->schedule, &call);
+    if (status == XOVER_OK)
+        pinned_call_destroy(call);
+    return status == XOVER_OK || is_blameless(status);
+}
+
 /* False if the candidate is wrong. */
 static bool passes(struct examination *examination, struct trial_setting setting)
 {
@@ -68,7 +81,9 @@ static bool passes(struct examination *examination, struct trial_setting setting
     if (!trial)
         return true;
     bool may_compile = !examination->device->is_cpu && examination->passed == 0;
-    worker_step(worker, may_compile ? STEP_BUILD : STEP_CALL, 0,
+    if (examination->passed == 0 && !builds(examination, setting.shape))
+        return false;
+    worker_step(worker, may_compile ? STEP_FIRST_CALL : STEP_CALL, 0,
                 trial->extents.size * SLOW_NS_PER_SIZE);
     enum verdict verdict =
         verify_trial(examination->device->verifier, examination->schedule, trial);

@@ -50,7 +50,7 @@ static void announce(struct race *race, const struct runner *runner, enum step s
 static void warm_up(struct race *race, struct runner *runner)
 {
     const struct request *request = &race->worker->request;
-    announce(race, runner, runner->is_cpu ? STEP_CALL : STEP_BUILD);
+    announce(race, runner, runner->is_cpu ? STEP_CALL : STEP_FIRST_CALL);
     race_keep_steady(race, 1);
     double ns = race_time_calls(race, runner, 1);
     bool is_credible = ns > VERY_LONG_CALL_NS &&

@@ -11,11 +11,6 @@ enum {
     UNCACHED_MULTIPLE = 2
 };
 
-bool is_blameless(xover_status status)
-{
-    return status == XOVER_ERROR_UNAVAILABLE || status == XOVER_ERROR_MEMORY;
-}
-
 static void release_buffers(struct resident_arguments *resident, const struct workload *workload)
 {
     for (size_t i = 0; resident->device && i < workload->description->argument_count; i++) {

@@ -35,9 +35,6 @@ struct race {
 xover_status race_start(struct race *race, struct worker *worker);
 void race_finish(struct race *race);
 
-/* Whether the status is the fault of the shape or of memory, and not of the candidate. */
-bool is_blameless(xover_status status);
-
 /* Generates the inputs again, on the devices too, unless they are good for so many more calls. */
 void race_keep_steady(struct race *race, size_t calls);
 

@@ -34,7 +34,7 @@ void greeting_write(struct greeting *out)
 void worker_step(struct worker *worker, enum step step, int entry, double expected_ns)
 {
     struct activity *activity = worker->activity;
-    activity->since_ns = os_now_ns();
+    activity->serial++;
     activity->expected_ns = (uint64_t)expected_ns;
     activity->entry = entry;
     activity->step = (int)step;

@@ -6,6 +6,7 @@
 #include "src/call/inspect.h"
 #include "tuner/os/host.h"
 #include "tuner/protocol.h"
+#include "tuner/verify.h"
 #include "tuner/worker/workload.h"
 
 enum {

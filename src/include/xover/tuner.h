@@ -18,7 +18,8 @@ typedef struct xover_progress {
     const char *activity; /* such as "add_i32: measuring n=65536" */
     const char *notice;   /* something to tell the user, given once; usually NULL */
     double elapsed_s;
-    double left_s; /* an estimate */
+    double left_s;    /* an estimate */
+    uint64_t timings; /* taken so far */
 } xover_progress;
 
 /* A shape to tune besides the kernel's series. */
@@ -43,8 +44,9 @@ typedef struct xover_calibrate_options {
     const xover_extra_shape *shapes;
     size_t shape_count;
 
-    const char *worker; /* the path of a program that hands over; NULL: this one */
-    const char *module; /* a module in which the worker finds more kernels; may be NULL */
+    const char *worker;         /* the path of a program that hands over; NULL: this one */
+    const char *const *modules; /* in which the worker finds more kernels; ends in NULL */
+    double deadline_s;          /* a small call that takes longer has hung; 0: 10 s */
 
     /* Called on the calling thread, several times a second. Returning false cancels. */
     bool (*progress)(const xover_progress *progress, void *user);

@@ -1,0 +1,193 @@
+/* What a session knows of one kernel: its candidates, their timings, and what is published. */
+#ifndef XOVER_TUNER_SUPERVISOR_TUNING_H
+#define XOVER_TUNER_SUPERVISOR_TUNING_H
+
+#include "tuner/supervisor/session.h"
+
+enum {
+    MAX_MODES = 64 /* combinations of modes in one kernel's results */
+};
+
+struct candidate {
+    size_t device; /* a first twin */
+    struct schedule schedule;
+    size_t configuration; /* its place among its variant's schedules */
+    char text[SCHEDULE_TEXT_BYTES];
+    bool has_passed, has_hung;
+    uint64_t verified_modes; /* a bit for each of tuning->modes that no series has */
+    char *rejection;         /* the reason, or NULL */
+    double startup_ns;       /* 0 if not measured */
+    uint64_t contends_in;    /* a bit for each of tuning->modes, from the latest election */
+    bool has_image;
+    uint64_t image_key;
+    struct candidate *next;
+};
+
+struct timing {
+    struct candidate *candidate;
+    uint64_t shape[XOVER_MAX_DIMENSIONS];
+    size_t modes;
+    double size;
+    bool resident;
+    bool is_skipped; /* left unmeasured, being too slow or too large; never stored */
+    enum plan_effort effort;
+    struct answer answer;
+};
+
+struct space {
+    struct schedule *schedules;
+    size_t count;
+    int32_t *values; /* the schedules' parameters, as the planner takes them */
+    bool is_absent;  /* the variant's library is */
+    char library_version[LIBRARY_VERSION_BYTES];
+};
+
+struct tuning {
+    struct session *session;
+    struct description *description;
+    struct space spaces[MAX_VARIANTS];
+    struct store_variant variants[MAX_VARIANTS];
+    struct store_results *earlier; /* as the session found them */
+
+    uint64_t modes[MAX_MODES][XOVER_MAX_DIMENSIONS]; /* the series' come first */
+    size_t mode_count, series_mode_count;
+    struct candidate *candidates;
+    struct timing *timings;
+    size_t timing_count, timing_capacity;
+    struct store_image *images;
+    size_t image_count;
+
+    bool has_news;               /* since it was last published */
+    bool replaces_all;           /* earlier results were set aside, and are still in the database */
+    char failure[MESSAGE_BYTES]; /* if not empty, why this kernel cannot be calibrated */
+};
+
+/* A function below that returns false or NULL has failed the session or the tuning, or has found
+ * that the session may not go on. */
+
+/* ---- tuning.c ---- */
+
+/* Checks the description, and lists its schedules. */
+xover_status tuning_create(struct session *session, const xover_kernel *kernel,
+                           struct tuning **out);
+void tuning_destroy(struct tuning *tuning); /* accepts NULL */
+
+/* One of these two comes next. The first checks that the worker has the kernel, and asks it for the
+ * libraries' versions. The second, for a kernel that cannot be run, takes the published ones. */
+xover_status tuning_consult_worker(struct tuning *tuning);
+xover_status tuning_assume_libraries(struct tuning *tuning);
+
+/* Takes in the database's results; with `force`, only those of devices that are not measured. */
+xover_status tuning_load(struct tuning *tuning, bool force);
+
+/* Whether the profile was published with other conditions than the session has. */
+bool tuning_has_new_conditions(const struct tuning *tuning);
+
+struct store_kernel tuning_store_kernel(const struct tuning *tuning);
+bool tuning_is_eligible(const struct tuning *tuning, size_t device, size_t variant);
+
+size_t tuning_candidate_count(const struct tuning *tuning);
+
+/* Adds it if it is new. */
+struct candidate *tuning_candidate(struct tuning *tuning, size_t device, size_t variant,
+                                   size_t configuration);
+/* NULL too, and no failure, if the text is not one of the schedules here. */
+struct candidate *tuning_named_candidate(struct tuning *tuning, size_t device, const char *text);
+void tuning_reject(struct tuning *tuning, struct candidate *candidate, const char *reason);
+
+/* The shape's index in tuning->modes, which it is added to if new; MAX_MODES if they are full. */
+size_t tuning_modes(struct tuning *tuning, const uint64_t *shape);
+
+/* NULL if there is none. Valid until the next tuning_record. */
+struct timing *tuning_timing(const struct tuning *tuning, const struct candidate *candidate,
+                             const uint64_t *shape, bool resident);
+bool tuning_record(struct tuning *tuning, const struct timing *timing);
+
+/* Whether it counts: it has a time, and its candidate has not been rejected since. */
+bool timing_is_usable(const struct timing *timing);
+bool tuning_has_time(const struct tuning *tuning, size_t device);
+bool tuning_has_any_time(const struct tuning *tuning);
+
+/* Of all the arrays; negative if the shape is not legal. `size` may be NULL. */
+double shape_bytes(const struct description *description, const uint64_t *shape, double *size);
+
+/* ---- freshness.c ---- */
+
+enum freshness {
+    FRESH,
+    STALE,
+    MISSING
+};
+
+/* The one of the same back end and name; NULL if there is none. */
+const struct store_variant *find_variant(const struct store_kernel *kernel,
+                                         const struct store_variant *like);
+
+const char *freshness_name(enum freshness freshness);
+
+/* Judges what tuning_load found. */
+enum freshness tuning_freshness(const struct tuning *tuning, char reason[MESSAGE_BYTES]);
+
+/* ---- forecast.c ---- */
+
+/* A call's likely time, from the timings so far; 0 if they say nothing. */
+double forecast_ns(const struct tuning *tuning, const struct timing *call);
+
+/* Whether the call would take long, and only to lose by far. */
+bool forecast_is_hopeless(const struct tuning *tuning, const struct timing *call);
+
+/* ---- heat.c ---- */
+
+struct entrant {
+    struct candidate *candidate; /* NULL: the dispatched call */
+    bool resident;
+    enum plan_outcome outcome;
+    struct answer answer;
+};
+
+struct request_entry tuning_request_entry(const struct tuning *tuning,
+                                          const struct candidate *candidate);
+
+/* Verifies the entrants that need it, times them interleaved, and records their timings. */
+bool tuning_run_heat(struct tuning *tuning, const uint64_t *shape, struct entrant *entrants,
+                     size_t count, enum plan_effort effort);
+
+/* ---- planning.c ---- */
+
+enum scope {
+    SCOPE_CPU,
+    SCOPE_MEASURED, /* the devices that the session measures */
+    SCOPE_ALL
+};
+
+/* The planner, joined to a tuning. */
+struct planning;
+
+struct planning *planning_create(struct tuning *tuning, enum scope scope);
+void planning_destroy(struct planning *planning); /* accepts NULL */
+struct plan *planning_plan(const struct planning *planning);
+struct candidate *planning_candidate(struct planning *planning, struct plan_candidate candidate);
+
+/* The series' largest size whose arrays fit in the memory that a session may use. */
+double series_reach(const struct description *description, size_t series);
+
+/* ---- contenders.c ---- */
+
+const xover_variant *candidate_variant(const struct tuning *tuning,
+                                       const struct candidate *candidate);
+
+/* Sets each candidate's `contends_in` from the timings so far. */
+bool tuning_elect(struct tuning *tuning);
+
+/* Elects, and takes the images that the contenders lack. */
+bool tuning_collect_images(struct tuning *tuning);
+
+/* Those that the elected contenders lack, from their published images. */
+bool tuning_measure_startups(struct tuning *tuning);
+
+/* ---- publish.c ---- */
+
+/* Publishes the timings so far, with the contenders and choices that follow from them. */
+bool tuning_publish(struct tuning *tuning, bool is_settled);
+
+#endif

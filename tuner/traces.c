@@ -1,0 +1,82 @@
+/* Reads XOVER_TRACE files for the shapes that took the most time. */
+#include "tuner/traces.h"
+
+#include "src/core/status.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LINE_BYTES = 8192 /* several times the longest event; a longer line is read as damaged ones */
+};
+
+static bool add_call(json_t *totals, const char *kernel, const char *shape, double duration_us)
+{
+    if (!json_object_get(totals, kernel) && json_object_set_new(totals, kernel, json_object()) != 0)
+        return false;
+    json_t *shapes = json_object_get(totals, kernel);
+    double total_us = json_number_value(json_object_get(shapes, shape)) + duration_us;
+    return json_object_set_new(shapes, shape, json_real(total_us)) == 0;
+}
+
+static bool read_event(const char *line, json_t *totals)
+{
+    const char *start = strchr(line, '{');
+    json_t *event = start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    const char *kernel = NULL;
+    const char *category = NULL;
+    const char *shape = NULL;
+    double duration_us = 0;
+    bool is_call = event &&
+                   json_unpack(event, "{s:s, s:s, s:F, s:{s:s}}", "name", &kernel, "cat", &category,
+                               "dur", &duration_us, "args", "shape", &shape) == 0 &&
+                   strcmp(category, "call") == 0 && duration_us >= 0 &&
+                   add_call(totals, kernel, shape, duration_us);
+    json_decref(event);
+    return is_call;
+}
+
+xover_status trace_add_calls(const char *path, json_t *totals)
+{
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return fail(XOVER_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
+    char line[LINE_BYTES];
+    bool has_call = false;
+    while (fgets(line, sizeof line, file))
+        has_call |= read_event(line, totals);
+    int error = ferror(file) ? errno : 0;
+    fclose(file);
+    if (error)
+        return fail(XOVER_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(error));
+    if (!has_call)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s holds no call; write a trace by running a program with XOVER_TRACE=FILE",
+                    path);
+    return XOVER_OK;
+}
+
+bool trace_take_costliest(json_t *totals, const struct description *description, uint64_t *shape,
+                          double *total_us)
+{
+    json_t *shapes = json_object_get(totals, description->kernel->name);
+    while (json_object_size(shapes) > 0) {
+        const char *costliest = NULL;
+        for (void *at = json_object_iter(shapes); at; at = json_object_iter_next(shapes, at)) {
+            double us = json_number_value(json_object_iter_value(at));
+            if (!costliest || us > *total_us) {
+                costliest = json_object_iter_key(at);
+                *total_us = us;
+            }
+        }
+        struct extents extents;
+        bool is_legal = shape_parse(description, costliest, shape) == XOVER_OK &&
+                        shape_extents(description, shape, &extents) == XOVER_OK &&
+                        !extents.is_empty;
+        json_object_del(shapes, costliest);
+        if (is_legal)
+            return true;
+    }
+    return false;
+}
