@@ -90,9 +90,12 @@ static const xover_kernel kernel = {
     .series = {{"default", "channels = 1, radius = 2, w = sqrt(size / 5), h = w", 5 << 8, 5 << 26},
                {"rgb_radius_8", "channels = 3, radius = 8, w = sqrt(size / 51), h = w", 51 << 8,
                 51 << 22}},
-    /* One thread until there are some microseconds of work to share. */
+    /* One thread until there are some microseconds of work to share, and streaming once the images
+       fit no cache. */
     .defaults = {{"w * h * channels * (radius > 2 ? radius : 1) < 131072", "cpu", "threads=1"},
-                 {"w * h * channels < 1048576", "cpu", "tile=16384"}},
+                 {"w * h * channels < 1048576", "cpu", "tile=16384"},
+                 {"w * h * channels >= 16777216 && (radius == 1 || radius == 2)", "cpu",
+                  "stream=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
 };

@@ -8,9 +8,9 @@ enum {
     PATCH_ROWS = 6,
     PATCH_VECTORS = XOVER_VECTOR_BYTES == 64 ? 4 : 2,
     PATCH_COLUMNS = PATCH_VECTORS * LANES,
-    PANEL_BYTES = 32768, /* it stays in the first-level cache */
+    PANEL_BYTES = 32768,  /* it stays in the first-level cache */
     PREFETCHED_ROWS = 16, /* of B, whose rows are too far apart for the processor to follow */
-    MAX_DEPTH = 256, /* so that a tile's part of A stays in the second-level cache */
+    MAX_DEPTH = 256,      /* so that a tile's part of A stays in the second-level cache */
     DEPTH = PANEL_BYTES / sizeof(float) / PATCH_COLUMNS < MAX_DEPTH
                 ? PANEL_BYTES / sizeof(float) / PATCH_COLUMNS
                 : MAX_DEPTH
