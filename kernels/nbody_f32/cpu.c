@@ -27,10 +27,11 @@ static inline vector_f32 pull_of(vector_f32 mass, vector_f32 square)
     return mass * estimate * squared *
            multiply_add(square * squared, broadcast(-1.5f), broadcast(2.5f));
 #else
-    vector_f32 root;
+    vector_f32 root = square;
     for (size_t i = 0; i < LANES; i++)
         root[i] = sqrtf(square[i]);
-    return mass / (square * root);
+    const vector_f32 inverse = 1 / root;
+    return mass * inverse * (inverse * inverse);
 #endif
 }
 
