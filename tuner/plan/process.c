@@ -7,13 +7,13 @@
 
 /* Before any evidence, crossing a parameter's whole list cuts the correlation by 2 to this power,
  */
-#define RANK_WEIGHT 0.7f
+#define RANGE_WEIGHT 0.7f
 /* and leaving the powers of two, which hardware favours, by 2 to this. */
-#define POWER_OF_TWO_WEIGHT 0.35f
-/* The part of the variance that is measurement noise. */
-#define NOISE_VARIANCE 0.005f
+#define POWER_OF_TWO_WEIGHT 0.5f
+/* The part of the variance that is noise, or too local to model. */
+#define NOISE_VARIANCE 0.05f
 /* The deviation of the logarithm of a weight from its prior. */
-#define WEIGHT_DEVIATION 0.7
+#define WEIGHT_DEVIATION 0.5
 /* Ascent on the likelihood: few steps suffice, since each refit starts from the last. */
 #define REFIT_STEPS 6
 #define REFIT_FIRST_STEP 0.4
@@ -23,11 +23,11 @@ static bool is_power_of_two(int32_t value)
     return value > 0 && (value & (value - 1)) == 0;
 }
 
-static void add_feature(struct process *process, size_t parameter, bool is_rank, float weight)
+static void add_feature(struct process *process, size_t parameter, bool is_magnitude, float weight)
 {
     size_t index = process->feature_count++;
     process->features[index].parameter = parameter;
-    process->features[index].is_rank = is_rank;
+    process->features[index].is_magnitude = is_magnitude;
     process->features[index].prior_weight = process->features[index].weight = weight;
 }
 
@@ -39,7 +39,7 @@ bool process_init(struct process *process, const struct space *space, size_t poo
         for (size_t i = 0; i < count; i++)
             powers += is_power_of_two(space->lists[parameter].values[i]);
         if (count > 1)
-            add_feature(process, parameter, true, count > 2 ? RANK_WEIGHT : 0.7f);
+            add_feature(process, parameter, true, RANGE_WEIGHT);
         if (count > 2 && powers > 0 && powers < count)
             add_feature(process, parameter, false, POWER_OF_TWO_WEIGHT);
     }
@@ -75,6 +75,18 @@ static float covariance(const struct process *process, size_t a, size_t b)
     return exp2f(-distance);
 }
 
+/* From 0 to 1. Sizes and counts act by their ratios; anything else goes by its place in the list.
+ */
+static float magnitude(const struct space *space, size_t configuration, size_t parameter)
+{
+    const int32_t *list = space->lists[parameter].values;
+    size_t rank = space_rank(space, configuration, parameter);
+    size_t last = space->lists[parameter].count - 1;
+    if (list[0] <= 0)
+        return (float)rank / (float)last;
+    return (float)(log((double)list[rank] / list[0]) / log((double)list[last] / list[0]));
+}
+
 void process_add_member(struct process *process, size_t configuration)
 {
     const struct space *space = process->space;
@@ -82,11 +94,10 @@ void process_add_member(struct process *process, size_t configuration)
     process->configurations[member] = configuration;
     for (size_t feature = 0; feature < process->feature_count; feature++) {
         size_t parameter = process->features[feature].parameter;
-        size_t rank = space_rank(space, configuration, parameter);
+        int32_t value = space->values[configuration * space->parameter_count + parameter];
         process->coordinates[feature * process->pool_capacity + member] =
-            process->features[feature].is_rank
-                ? (float)rank / (float)(space->lists[parameter].count - 1)
-                : (float)is_power_of_two(space->lists[parameter].values[rank]);
+            process->features[feature].is_magnitude ? magnitude(space, configuration, parameter)
+                                                    : (float)is_power_of_two(value);
     }
     process->variance[member] = 1.0f;
     for (size_t i = 0; i < process->count; i++) {
@@ -137,27 +148,11 @@ bool process_observe(struct process *process, size_t member)
 
 float process_predict(struct process *process, const float *scores)
 {
-    /* The scores and a row of ones, each with the earlier observations' share taken out. */
-    float fresh[PROCESS_MAX_OBSERVATIONS], ones[PROCESS_MAX_OBSERVATIONS];
-    float cross = 0.0f, total = 0.0f;
-    for (size_t i = 0; i < process->count; i++) {
-        float score = scores[i], one = 1.0f;
-        for (size_t k = 0; k < i; k++) {
-            score -= process->rows[k][process->observed[i]] * fresh[k];
-            one -= process->rows[k][process->observed[i]] * ones[k];
-        }
-        fresh[i] = score / process->pivots[i];
-        ones[i] = one / process->pivots[i];
-        cross += fresh[i] * ones[i];
-        total += ones[i] * ones[i];
-    }
-    /* The search measures mostly good configurations, so the scores' plain mean is too kind. */
-    float level = 1.0f * cross / total, squares = 0.0f;
+    float squares = 0.0f;
     size_t width = lanes_round_up(process->pool_count);
-    for (size_t i = 0; i < width; i++)
-        process->mean[i] = level;
+    memset(process->mean, 0, width * sizeof *process->mean);
     for (size_t i = 0; i < process->count; i++) {
-        float surprise = fresh[i] - level * ones[i];
+        float surprise = (scores[i] - process->mean[process->observed[i]]) / process->pivots[i];
         lanes_add_scaled(process->mean, process->rows[i], surprise, width);
         squares += surprise * surprise;
     }
@@ -183,20 +178,15 @@ static void invert(double *matrix, size_t count)
     }
 }
 
-/* Solves for the scores less their level, and returns their variance under the model. */
+/* Solves for the scores, and returns their variance under the model. */
 static double solve_scores(const double *inverse, const float *scores, size_t count, double *solved)
 {
-    double cross = 0.0, total = 0.0, variance = 0.0;
-    for (size_t i = 0; i < count * count; i++) {
-        cross += inverse[i] * scores[i % count];
-        total += inverse[i];
-    }
-    double level = 1.0f * cross / total;
+    double variance = 0.0;
     for (size_t i = 0; i < count; i++) {
         solved[i] = 0.0;
         for (size_t j = 0; j < count; j++)
-            solved[i] += inverse[i * count + j] * (scores[j] - level);
-        variance += solved[i] * (scores[i] - level) / (double)count;
+            solved[i] += inverse[i * count + j] * scores[j];
+        variance += solved[i] * scores[i] / (double)count;
     }
     return fmax(variance, 1e-9);
 }

@@ -7,7 +7,7 @@
 enum {
     /* An update costs pool x observations; past this many, the search only follows neighbours. */
     PROCESS_MAX_OBSERVATIONS = 256,
-    /* For each parameter: its rank in the list, and whether the value is a power of two. */
+    /* For each parameter: its value's magnitude, and whether that is a power of two. */
     PROCESS_MAX_FEATURES = 2 * SPACE_MAX_PARAMETERS
 };
 
@@ -20,7 +20,7 @@ struct process {
     size_t feature_count;
     struct {
         size_t parameter;
-        bool is_rank;
+        bool is_magnitude;
         float prior_weight, weight; /* a difference of 1 cuts the correlation by 2^weight */
     } features[PROCESS_MAX_FEATURES];
     float *coordinates; /* a row of pool_capacity for each feature */

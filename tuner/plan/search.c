@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* The model has nothing to say before this many observations. */
-#define RANDOM_STARTS 8
+#define RANDOM_STARTS 12
 /* The weights are learnt again each time the observations have grown by this factor. */
 #define REFIT_GROWTH 1.3
 #define FIRST_REFIT 16
@@ -125,13 +125,7 @@ bool search_tell(struct search *search, size_t configuration, double ns)
     return process_observe(process, member);
 }
 
-/* The x below which this fraction of a standard normal lies, to three digits (Tukey's lambda). */
-static double normal_quantile(double fraction)
-{
-    return 4.91 * (pow(fraction, 0.14) - pow(1.0 - fraction, 0.14));
-}
-
-/* Lower is faster. Returns the lowest. */
+/* Ranks, scaled to a mean of 0 and a variance of 1. Lower is faster. Returns the lowest. */
 static float rank_scores(const struct search *search, float *scores)
 {
     size_t count = search->process.count;
@@ -141,8 +135,7 @@ static float rank_scores(const struct search *search, float *scores)
         for (size_t j = 0; j < count; j++)
             equal += search->times_ns[j] == search->times_ns[i];
         double rank = (double)count_faster(search, search->times_ns[i]) + 0.5 * (double)equal;
-        double q = rank / (double)count;
-        scores[i] = (float)((1 - 0) * normal_quantile(q) + 0 * (log(q) + 1));
+        scores[i] = (float)(sqrt(12.0) * (rank / (double)count - 0.5));
         lowest = fminf(lowest, scores[i]);
     }
     return lowest;
@@ -158,7 +151,7 @@ static size_t most_promising(struct search *search)
         process_refit(process, scores);
         search->next_refit = (size_t)(REFIT_GROWTH * (double)process->count);
     }
-    float scale = 1.0f * fmaxf(process_predict(process, scores), 0.1f);
+    float scale = fmaxf(process_predict(process, scores), 0.1f);
     size_t chosen = SEARCH_NONE;
     float greatest = -1.0f;
     for (size_t i = 0; i < process->pool_count; i++) {
