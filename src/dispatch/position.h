@@ -8,12 +8,10 @@
 enum {
     POSITION_SIZE = 0,
     POSITION_ALIGNMENT = 1,
-    POSITION_ASPECT = 2, /* and one more for each further dimension */
+    POSITION_ASPECT = 2, /* for each dimension: its logarithm, less the mean of all */
     POSITION_MAX_AXES = POSITION_ASPECT + SURFACE_MAX_DIMENSIONS
 };
 
-/* Making one dimension twice as long at the same size counts this much of doubling the size. */
-#define POSITION_ASPECT_WEIGHT 1.0f
 /* Odd dimensions are this far from aligned ones of the same size. */
 #define POSITION_ALIGNMENT_WEIGHT 2.0f
 /* A multiple of 2^4 fills every vector unit, so it counts as fully aligned. */
@@ -35,26 +33,33 @@ static inline float position_log_size(double size)
     return size >= 1.0 ? log2f((float)(size < largest ? size : largest)) : -1.0f;
 }
 
-static inline void position_of(size_t dimension_count, const uint64_t *dimensions, double size,
-                               struct position *position)
+/* From 0, if every dimension is odd, to POSITION_ALIGNMENT_WEIGHT. */
+static inline float position_alignment(size_t dimension_count, const uint64_t *dimensions)
 {
-    float *aspect = &position->axes[POSITION_ASPECT];
-    float mean = 0.0f;
     int aligned_bits = 0, possible_bits = 0;
     for (size_t i = 0; i < dimension_count; i++) {
         uint64_t length = dimensions[i] ? dimensions[i] : 1;
         int zeros = __builtin_ctzll(length), top_bit = 63 - __builtin_clzll(length);
         aligned_bits += zeros < POSITION_ALIGNED_BITS ? zeros : POSITION_ALIGNED_BITS;
         possible_bits += top_bit < POSITION_ALIGNED_BITS ? top_bit : POSITION_ALIGNED_BITS;
-        aspect[i] = POSITION_ASPECT_WEIGHT * log2f((float)length);
-        mean += aspect[i];
+    }
+    return POSITION_ALIGNMENT_WEIGHT *
+           (possible_bits ? (float)aligned_bits / (float)possible_bits : 1.0f);
+}
+
+static inline void position_of(size_t dimension_count, const uint64_t *dimensions, double size,
+                               struct position *position)
+{
+    float *aspect = &position->axes[POSITION_ASPECT];
+    float sum = 0.0f;
+    for (size_t i = 0; i < dimension_count; i++) {
+        aspect[i] = log2f(dimensions[i] ? (float)dimensions[i] : 1.0f);
+        sum += aspect[i];
     }
     for (size_t i = 0; i < dimension_count; i++)
-        aspect[i] -= mean / (float)dimension_count;
+        aspect[i] -= sum / (float)dimension_count;
     position->axes[POSITION_SIZE] = position_log_size(size);
-    position->axes[POSITION_ALIGNMENT] =
-        POSITION_ALIGNMENT_WEIGHT *
-        (possible_bits ? (float)aligned_bits / (float)possible_bits : 1.0f);
+    position->axes[POSITION_ALIGNMENT] = position_alignment(dimension_count, dimensions);
 }
 
 static inline float position_distance(size_t dimension_count, const struct position *a,

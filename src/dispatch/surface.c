@@ -3,15 +3,17 @@
 
 /* Risk stops growing here, in doublings: further away is no better known and no worse. */
 #define FARTHEST_DISTANCE 8.0f
-/* No real residual comes near 2^60; the limit keeps wild input finite. */
-#define LARGEST_RESIDUAL 60.0f
+/* Nothing real comes near these limits; they keep wild input within the range of a float. */
+#define LARGEST_RESIDUAL 30.0f
+#define LARGEST_POWER 120.0f
+#define LARGEST_STRETCH 1e12
 
 /* What all columns share at one shape. */
 struct query {
-    size_t nearest;     /* the measured shape that lends its noise and doubt */
-    float distance;     /* from what is known */
-    float work;         /* (size / largest size)^exponent */
-    double beyond_last; /* size / largest size, if that is above 1 */
+    size_t nearest;    /* the measured shape that lends its noise and doubt */
+    float distance;    /* from what is known */
+    float work;        /* (size / largest size)^exponent */
+    float beyond_last; /* size / largest size, if that is above 1 */
 };
 
 /* The last shape whose size is at most `size`, or the first shape. */
@@ -32,8 +34,7 @@ static bool has_dimensions(const struct surface *surface, size_t shape, const ui
 }
 
 static inline void write_estimates(const struct surface *surface, size_t shape, size_t column,
-                                   lanes ns, float distance, double scale,
-                                   struct surface_estimate *estimates)
+                                   lanes ns, float distance, struct surface_estimate *estimates)
 {
     size_t cell = shape * surface->stride + column;
     lanes doubt = lanes_load(&surface->doubt[cell]);
@@ -43,11 +44,12 @@ static inline void write_estimates(const struct surface *surface, size_t shape, 
     risk = (lanes)((integer_lanes)risk & runs);
     ns += (lanes)((integer_lanes)doubt & ~runs);
     size_t left = surface->column_count - column;
+    struct surface_estimate last[LANE_COUNT], *out = left < LANE_COUNT ? last : &estimates[column];
 #pragma GCC unroll 4
     for (size_t i = 0; i < LANE_COUNT; i++)
-        if (i < left)
-            estimates[column + i] =
-                (struct surface_estimate){scale * ns[i], scale * noise[i], scale * risk[i]};
+        out[i] = (struct surface_estimate){ns[i], noise[i], risk[i]};
+    for (size_t i = 0; left < LANE_COUNT && i < left; i++)
+        estimates[column + i] = last[i];
 }
 
 static inline void finish(const struct surface *surface, const struct query *query, size_t column,
@@ -55,8 +57,8 @@ static inline void finish(const struct surface *surface, const struct query *que
 {
     lanes trend =
         lanes_load(&surface->floor_ns[column]) + query->work * lanes_load(&surface->top_ns[column]);
-    write_estimates(surface, query->nearest, column, trend * lanes_exp2(residual), query->distance,
-                    query->beyond_last, estimates);
+    write_estimates(surface, query->nearest, column,
+                    query->beyond_last * trend * lanes_exp2(residual), query->distance, estimates);
 }
 
 /* Starts a query at `log_size`, and returns the nearest log size within the measured range. */
@@ -67,9 +69,10 @@ static inline float start_query(const struct surface *surface, double size, floa
     float low = surface->log_sizes[0], high = surface->log_sizes[last];
     float inside = log_size < low ? low : log_size > high ? high : log_size;
     double largest = surface->sizes[last] > 1.0 ? surface->sizes[last] : 1.0;
+    float power = surface->exponent * (inside - high);
     query->distance = fabsf(log_size - inside);
-    query->work = exp2f(surface->exponent * (inside - high));
-    query->beyond_last = size > largest ? size / largest : 1.0;
+    query->work = lanes_exp2(lanes_of(power > -LARGEST_POWER ? power : -LARGEST_POWER))[0];
+    query->beyond_last = size > largest ? (float)fmin(size / largest, LARGEST_STRETCH) : 1.0f;
     return inside;
 }
 
@@ -79,7 +82,8 @@ static inline void add_distance(struct query *query, float distance)
     query->distance = distance < FARTHEST_DISTANCE ? distance : FARTHEST_DISTANCE;
 }
 
-static void predict_along_size(const struct surface *surface, size_t below, double size,
+static void predict_along_size(const struct surface *surface, size_t below,
+                               const uint64_t *dimensions, double size,
                                struct surface_estimate *estimates)
 {
     struct query query;
@@ -90,12 +94,16 @@ static void predict_along_size(const struct surface *surface, size_t below, doub
     query.nearest = part < 0.5f ? below : above;
     add_distance(&query, gap * part * (1.0f - part));
 
+    const float *alignments = surface->alignments;
+    float tooth = position_alignment(surface->dimension_count, dimensions) - alignments[below] -
+                  part * (alignments[above] - alignments[below]);
+    const float *effects = &surface->alignment_effects[query.nearest * surface->stride];
     const float *from = &surface->weights[below * surface->stride];
     const float *to = &surface->weights[above * surface->stride];
     for (size_t column = 0; column < surface->column_count; column += LANE_COUNT) {
         lanes start = lanes_load(from + column);
-        finish(surface, &query, column, start + part * (lanes_load(to + column) - start),
-               estimates);
+        lanes line = start + part * (lanes_load(to + column) - start);
+        finish(surface, &query, column, line + tooth * lanes_load(effects + column), estimates);
     }
 }
 
@@ -161,13 +169,13 @@ void surface_predict(const struct surface *surface, const uint64_t *dimensions, 
             continue;
         const float *ns = &surface->ns[shape * surface->stride];
         for (size_t column = 0; column < surface->column_count; column += LANE_COUNT)
-            write_estimates(surface, shape, column, lanes_load(ns + column), 0.0f, 1.0, estimates);
+            write_estimates(surface, shape, column, lanes_load(ns + column), 0.0f, estimates);
         return;
     }
     if (surface->dimension_count > 1)
         predict_in_space(surface, dimensions, size, estimates);
     else
-        predict_along_size(surface, below, size, estimates);
+        predict_along_size(surface, below, dimensions, size, estimates);
 }
 
 size_t surface_choose(const struct surface_estimate *costs, size_t count)
@@ -181,10 +189,10 @@ size_t surface_choose(const struct surface_estimate *costs, size_t count)
     }
     if (best == SURFACE_NO_COLUMN)
         return best;
-    for (size_t i = 0; i < best; i++) {
-        double noise_ns = 0.5 * (costs[i].noise_ns + costs[best].noise_ns);
-        if (costs[i].ns + costs[i].risk_ns - noise_ns <= best_ns)
-            return i;
-    }
-    return best;
+    /* Downwards and without a branch: which column ties is hard to predict. */
+    size_t winner = best;
+    double limit_ns = best_ns + 0.5 * costs[best].noise_ns;
+    for (size_t i = count; i-- > 0;)
+        winner = costs[i].ns + costs[i].risk_ns - 0.5 * costs[i].noise_ns <= limit_ns ? i : winner;
+    return winner;
 }

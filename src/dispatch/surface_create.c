@@ -49,8 +49,10 @@ static struct surface *allocate(size_t dimension_count, size_t shape_count, size
     size_t centre_count = shape_count < SURFACE_MAX_CENTRES ? shape_count : SURFACE_MAX_CENTRES;
     size_t centre_stride = 2 * lanes_round_up((centre_count + 1) / 2);
     size_t weight_count = dimension_count > 1 ? centre_stride * stride : table;
+    size_t effect_count = dimension_count > 1 ? 0 : table;
     size_t axis_floats = position_axis_count(dimension_count) * centre_stride;
-    size_t float_count = 3 * table + 4 * stride + weight_count + axis_floats + shape_count;
+    size_t float_count =
+        3 * table + 4 * stride + weight_count + effect_count + axis_floats + 2 * shape_count;
     size_t head_bytes = sizeof(struct surface) + shape_count * sizeof(double) +
                         shape_count * dimension_count * sizeof(uint64_t);
     head_bytes = (head_bytes + sizeof(lanes) - 1) / sizeof(lanes) * sizeof(lanes);
@@ -76,8 +78,10 @@ static struct surface *allocate(size_t dimension_count, size_t shape_count, size
     surface->roughness = take(&next, stride);
     surface->offset = take(&next, stride);
     surface->weights = take(&next, weight_count);
+    surface->alignment_effects = take(&next, effect_count);
     surface->centre_axes = take(&next, axis_floats);
     surface->log_sizes = take(&next, shape_count);
+    surface->alignments = take(&next, shape_count);
     return surface;
 }
 
@@ -88,6 +92,7 @@ static void copy_shape(struct surface *surface, size_t row, const struct surface
     size_t dimension_count = surface->dimension_count;
     surface->sizes[row] = shape->size;
     surface->log_sizes[row] = position_log_size(shape->size);
+    surface->alignments[row] = position_alignment(dimension_count, shape->dimensions);
     memcpy(&surface->dimensions[row * dimension_count], shape->dimensions,
            dimension_count * sizeof(uint64_t));
     for (size_t column = 0; column < surface->column_count; column++) {
@@ -113,19 +118,19 @@ static void copy_centres(struct surface *surface, const struct position *positio
                                           : NOWHERE;
 }
 
-/* How much slower, in doublings, the columns measured at both shapes are at `to`. */
-static float common_change(const struct surface *surface, const float *log_ns, size_t from,
-                           size_t to)
+/* The most, in doublings, that a column measured at both shapes is slower at `to`. A column was
+ * left out because it lost, and with any kinder change it could overtake one that it lost to. */
+static float worst_change(const struct surface *surface, const float *log_ns, size_t from,
+                          size_t to)
 {
-    size_t a = from * surface->stride, b = to * surface->stride, count = 0;
-    float sum = 0.0f;
+    size_t a = from * surface->stride, b = to * surface->stride;
+    float worst = -INFINITY;
     for (size_t column = 0; column < surface->column_count; column++) {
-        if (surface->doubt[a + column] == 0.0f && surface->doubt[b + column] == 0.0f) {
-            sum += log_ns[b + column] - log_ns[a + column];
-            count++;
-        }
+        float change = log_ns[b + column] - log_ns[a + column];
+        if (surface->doubt[a + column] + surface->doubt[b + column] == 0.0f && change > worst)
+            worst = change;
     }
-    return count ? sum / (float)count : surface->log_sizes[to] - surface->log_sizes[from];
+    return isinf(worst) ? surface->log_sizes[to] - surface->log_sizes[from] : worst;
 }
 
 struct neighbour {
@@ -154,7 +159,7 @@ static struct neighbour timed_neighbour(const struct surface *surface,
     return nearest;
 }
 
-/* Between its measurements a column keeps its ratio to the others. Below them it keeps its launch
+/* Between its measurements a column gains on none of the others. Below them it keeps its launch
  * floor, and above them it grows at least in proportion. */
 static void fill_cell(struct surface *surface, const struct position *positions, float *log_ns,
                       size_t shape, size_t column)
@@ -170,11 +175,11 @@ static void fill_cell(struct surface *surface, const struct position *positions,
     if (isinf(below.distance)) {
         log_ns[cell] = high;
     } else if (isinf(above.distance)) {
-        log_ns[cell] = low + fmaxf(common_change(surface, log_ns, below.shape, shape),
+        log_ns[cell] = low + fmaxf(worst_change(surface, log_ns, below.shape, shape),
                                    surface->log_sizes[shape] - surface->log_sizes[below.shape]);
     } else {
-        low += common_change(surface, log_ns, below.shape, shape);
-        high += common_change(surface, log_ns, above.shape, shape);
+        low += worst_change(surface, log_ns, below.shape, shape);
+        high += worst_change(surface, log_ns, above.shape, shape);
         float part = (below.distance + SURFACE_GRAIN) /
                      (below.distance + above.distance + 2.0f * SURFACE_GRAIN);
         log_ns[cell] = low + part * (high - low);

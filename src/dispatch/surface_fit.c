@@ -10,6 +10,12 @@
 #define MOST_EXPONENT 3.0f
 /* One cliff, bracketed ever more tightly, does not make a column rough at other sizes. */
 #define CLIFF_VARIANCE 0.5f
+/* The effect of alignment is learnt from steps within about this many doublings, */
+#define EFFECT_REACH 4.0f
+/* no step counts as shorter than this, */
+#define EFFECT_GRAIN 0.5f
+/* and the belief that there is no effect weighs as much as one step from odd to aligned. */
+#define EFFECT_SCEPTICISM 3.0f
 /* Risk for each unit of variance in the logarithm of time. */
 #define RISK_PER_VARIANCE 0.25f
 /* However rough a column is, a large enough lead must still win. */
@@ -51,6 +57,46 @@ static void fit_trend(struct surface *surface, float *log_ns)
             log_ns[shape * stride + column] -=
                 log2f(surface->floor_ns[column] + work * surface->top_ns[column]);
     }
+}
+
+/* Adds to each shape's effects, and to its evidence, what the steps on one side of it show. */
+static void gather_effects(struct surface *surface, const float *residuals, bool upwards,
+                           float *evidence)
+{
+    size_t stride = surface->stride, count = surface->shape_count;
+    for (size_t column = 0; column < stride; column += LANE_COUNT) {
+        lanes sum = {0};
+        float weights = 0.0f;
+        for (size_t i = 1; i < count; i++) {
+            size_t to = upwards ? i : count - 1 - i, from = upwards ? to - 1 : to + 1;
+            float gap = fabsf(surface->log_sizes[to] - surface->log_sizes[from]);
+            float change = surface->alignments[to] - surface->alignments[from];
+            float kept = EFFECT_REACH / (EFFECT_REACH + gap),
+                  weight = change / (gap + EFFECT_GRAIN);
+            sum = kept * sum + weight * (lanes_load(&residuals[to * stride + column]) -
+                                         lanes_load(&residuals[from * stride + column]));
+            weights = kept * weights + weight * change;
+            float *effects = &surface->alignment_effects[to * stride + column];
+            lanes_store(effects, lanes_load(effects) + sum);
+            evidence[to] += column ? 0.0f : weights;
+        }
+    }
+}
+
+/* Saw-teeth: regresses the steps between neighbouring sizes on their steps in alignment. */
+static bool fit_alignment_effects(struct surface *surface, const float *residuals)
+{
+    float *evidence = calloc(surface->shape_count, sizeof *evidence);
+    if (!evidence)
+        return false;
+    gather_effects(surface, residuals, true, evidence);
+    gather_effects(surface, residuals, false, evidence);
+    for (size_t shape = 0; shape < surface->shape_count; shape++)
+        for (size_t column = 0; column < surface->stride; column++)
+            surface->alignment_effects[shape * surface->stride + column] /=
+                evidence[shape] + EFFECT_SCEPTICISM;
+    free(evidence);
+    return true;
 }
 
 static void fit_along_size(struct surface *surface, const float *residuals)
@@ -166,7 +212,7 @@ bool surface_fit(struct surface *surface, const struct position *positions, floa
     if (surface->dimension_count <= 1) {
         fit_along_size(surface, log_ns);
         scale_roughness(surface, surface->shape_count);
-        return true;
+        return fit_alignment_effects(surface, log_ns);
     }
     if (!fit_in_space(surface, positions, log_ns))
         return false;

@@ -4,8 +4,9 @@
  *
  * The first factor follows the knee between a launch floor and the work itself. The residual holds
  * all else, such as caches, aspect and alignment, and is treated as a random walk over log space:
- * along one dimension its best estimate is a straight line between the two neighbours, and in
- * several it is a weighted sum of distances to the measured shapes (kriging). */
+ * along one dimension its best estimate is a straight line between the two neighbours, with a
+ * correction for alignment, and in several it is a weighted sum of distances to the measured shapes
+ * (kriging). */
 #ifndef XOVER_DISPATCH_SURFACE_MODEL_H
 #define XOVER_DISPATCH_SURFACE_MODEL_H
 
@@ -36,7 +37,9 @@ struct surface {
 
     /* In one dimension, the residual at each shape. In several, a weight for each centre. */
     float *weights;
-    float *offset; /* one row: the residual's constant part */
+    float *alignments;        /* in one dimension: each shape's */
+    float *alignment_effects; /* in one dimension: on the residual, near each shape */
+    float *offset;            /* one row: the residual's constant part */
     size_t centre_count, centre_stride;
     float *centre_axes; /* a row of centre_stride for each axis */
 };

@@ -13,6 +13,10 @@ enum {
 /* A column that cannot run counts as this many times slower, so that sums stay finite. */
 #define IMPOSSIBLE_LOSS 1e6
 
+/* Among many sizes, some lead by a little more than the noise by luck. A range must gain 1% beyond
+ * the noise over half a doubling, or as much over more or fewer sizes. */
+#define LEAST_RANGE_GAIN (0.01 * STEPS_PER_DOUBLING / 2)
+
 struct run {
     size_t column, first, last; /* in steps, inclusive */
 };
@@ -103,7 +107,7 @@ static void merge_slivers(struct scan *scan, size_t capacity)
                 taker = to;
             }
         }
-        if (least_loss > 0.0 && scan->run_count <= capacity)
+        if (least_loss > LEAST_RANGE_GAIN && scan->run_count <= capacity)
             return;
         scan->runs[given].column = scan->runs[taker].column;
         join_equal_runs(scan);

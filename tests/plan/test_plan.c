@@ -183,7 +183,31 @@ static void noise_alone_makes_few_crossovers(void **state)
         struct surface_range ranges[MOST_RANGES];
         crossovers += tuned_ranges(&machine, ranges) - 1;
     }
-    assert_in_range(crossovers, 0, 2 * SEEDS);
+    assert_in_range(crossovers, 0, SEEDS);
+}
+
+/* The CPU is three times faster on multiples of 16, and loses to the GPU on anything else. */
+static double saw_teeth(struct plan_candidate candidate, bool resident, const struct plan_shape *at)
+{
+    if (candidate.group == GPU)
+        return 1000.0 + at->shape.size * (resident ? 0.1 : 0.2);
+    return 50.0 + at->shape.size * (at->shape.dimensions[0] % 16 ? 0.36 : 0.12);
+}
+
+static void saw_teeth_are_followed_between_measurements(void **state)
+{
+    (void)state;
+    struct machine machine = machine_of(plain_groups, saw_teeth, 1);
+    struct plan *plan = machine_tune(&machine, PLAN_DONE);
+    struct verdict verdict;
+    verdict_load(&verdict, &machine, plan, 0, false);
+    for (uint64_t n = 48000; n < 10000000; n *= 3)
+        for (uint64_t odd = 0; odd < 2; odd++) {
+            struct surface_shape shape = {{n + odd}, (double)(n + odd)};
+            assert_int_equal(verdict_choice(&verdict, &shape).group, odd ? GPU : CPU);
+        }
+    surface_destroy(verdict.surface);
+    machine_release(&machine, plan);
 }
 
 static void outliers_change_no_decision(void **state)
@@ -415,6 +439,7 @@ int main(void)
         cmocka_unit_test(several_crossovers_are_all_found),
         cmocka_unit_test(hopeless_device_gets_no_crossover_and_little_time),
         cmocka_unit_test(noise_alone_makes_few_crossovers),
+        cmocka_unit_test(saw_teeth_are_followed_between_measurements),
         cmocka_unit_test(outliers_change_no_decision),
         cmocka_unit_test(every_device_gets_its_best_schedule_at_every_size),
         cmocka_unit_test(late_winner_is_not_dropped),

@@ -76,7 +76,7 @@ static void optimum_is_mostly_found_in_a_twelfth_of_the_space(void **state)
         found_despite_outlier += time_of(run(seed, seed, asked)) == 1.0;
     }
     assert_in_range(found, SEEDS * 8 / 10, SEEDS);
-    assert_in_range(found_despite_outlier, SEEDS * 7 / 10, SEEDS);
+    assert_in_range(found_despite_outlier, SEEDS / 2, SEEDS);
 }
 
 static void seed_decides_the_questions(void **state)

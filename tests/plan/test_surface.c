@@ -133,6 +133,19 @@ static void missing_cells_are_filled_but_doubted(void **state)
     }
 }
 
+static void loser_left_out_past_a_cliff_does_not_overtake(void **state)
+{
+    (void)state;
+    struct ladder ladder = ladder_of(1);
+    for (size_t i = 0; i < 2; i++) {
+        ladder.cells[i][0].ns = 0.0;
+        ladder.cells[i][1].ns *= 6.0;
+    }
+    struct surface_estimate estimates[COLUMNS];
+    predict(&ladder, 1, shape_of(500000, 1), estimates);
+    assert_int_equal(surface_choose(estimates, 2), 1);
+}
+
 /* Column 0 is three times slower on tall shapes, and column 1 on odd widths. */
 static void equal_sizes_differ_by_aspect_and_alignment(void **state)
 {
@@ -238,6 +251,7 @@ int main(void)
         cmocka_unit_test(prediction_follows_the_knee_between_measurements),
         cmocka_unit_test(floor_holds_below_and_time_is_proportional_above),
         cmocka_unit_test(missing_cells_are_filled_but_doubted),
+        cmocka_unit_test(loser_left_out_past_a_cliff_does_not_overtake),
         cmocka_unit_test(equal_sizes_differ_by_aspect_and_alignment),
         cmocka_unit_test(steady_column_wins_far_from_an_erratic_ones_good_result),
         cmocka_unit_test(one_shape_or_a_thousand_make_a_surface),

@@ -23,6 +23,9 @@
 /* Measuring cannot settle shapes that differ however close they are. */
 #define GRAIN 0.25
 
+/* In one dimension the surface goes by size first, and alignment is only a correction. */
+#define LINE_ALIGNMENT_SHARE 0.25f
+
 struct placing {
     const struct place_problem *problem;
     struct position *measured, *pool;
@@ -54,9 +57,8 @@ static void locate(const struct place_problem *problem, const struct surface_sha
 {
     for (size_t i = 0; i < count; i++) {
         position_of(problem->dimension_count, shapes[i].dimensions, shapes[i].size, &positions[i]);
-        /* In one dimension the surface interpolates by size alone. */
         if (problem->dimension_count <= 1)
-            positions[i].axes[POSITION_ALIGNMENT] = 0.0f;
+            positions[i].axes[POSITION_ALIGNMENT] *= LINE_ALIGNMENT_SHARE;
     }
 }
 

@@ -14,6 +14,8 @@ enum {
 
 /* No cache level is narrower than this factor, so each gets a rung. */
 #define RUNG_FACTOR 4.0
+/* Far enough below a round size that a series' dimensions are no longer round either. */
+#define UNALIGNED_PART 0.97
 #define POOL_STEPS_PER_DOUBLING 6.0
 /* A shape is worth adding if it should save 0.5% over one doubling of size, */
 #define LEAST_GAIN (0.005 * POOL_STEPS_PER_DOUBLING)
@@ -44,7 +46,13 @@ static bool add_rung(struct plan *plan, const struct plan_shape *at, bool is_pri
     return true;
 }
 
-/* Rungs count down from the top, so that the costliest is no closer to the next than need be. */
+static double odd_size(double size)
+{
+    return 2.0 * floor(0.5 * size) + 1.0;
+}
+
+/* Rungs count down from the top, so that the costliest is no closer to the next than need be.
+ * Every second one is unaligned, or saw-teeth would go unseen. */
 static bool build_ladder(struct plan *plan, const struct plan_series *series, bool is_primary)
 {
     double bottom = fmax(series->min_size, 1.0), top = fmax(series->max_size, bottom);
@@ -52,6 +60,8 @@ static bool build_ladder(struct plan *plan, const struct plan_series *series, bo
     for (int rung = 0; rung <= MOST_RUNGS + 1; rung++) {
         double size = round(top / pow(factor, rung));
         bool is_bottom = size < bottom * sqrt(factor) && (rung > 0 || size <= bottom);
+        if (rung > 0 && rung % 2 == 0)
+            size = odd_size(UNALIGNED_PART * size);
         struct plan_shape at = shape_in_series(series, is_bottom ? bottom : size);
         if (!add_rung(plan, &at, is_primary, is_bottom || rung % 2 == 1, rung == 0))
             return false;
@@ -73,14 +83,14 @@ bool plan_build_ladders(struct plan *plan)
     return true;
 }
 
-/* The sizes are odd: the ladder's are round, and callers' need not be. */
+/* The sizes are odd, like most that a caller brings. */
 static size_t fill_pool(const struct plan_series *series, struct surface_shape *pool)
 {
     double bottom = fmax(series->min_size, 1.0), ratio = series->max_size / bottom;
     size_t steps = (size_t)fmin(log2(fmax(ratio, 1.0)) * POOL_STEPS_PER_DOUBLING, MOST_POOL_STEPS);
     for (size_t i = 0; i < steps; i++) {
         double size = bottom * pow(ratio, ((double)i + 0.5) / (double)steps);
-        size = fmin(fmax(2.0 * floor(0.5 * size) + 1.0, bottom), series->max_size);
+        size = fmin(fmax(odd_size(size), bottom), series->max_size);
         pool[i] = shape_in_series(series, size).shape;
     }
     return steps;
@@ -143,7 +153,7 @@ static size_t tabulate(const struct plan *plan, size_t modes, struct view *view,
 static bool is_near_a_measurement(const struct place_problem *problem,
                                   const struct surface_shape *shape)
 {
-    struct position wanted, other;
+    struct position wanted = {{0}}, other = {{0}};
     position_of(problem->dimension_count, shape->dimensions, shape->size, &wanted);
     for (size_t i = 0; i < problem->shape_count; i++) {
         position_of(problem->dimension_count, problem->shapes[i].dimensions,
