@@ -168,9 +168,6 @@ struct store_publication {
  * result, now and then while refining, and when stopping. Takes tens of milliseconds. */
 bool store_publish(struct store *store, const struct store_publication *publication);
 
-/* Whether the image is stored and passes its checksum. */
-bool store_has_image(struct store *store, uint64_t key);
-
 /* ---- The public views, row by row; these need no store_bind ---- */
 
 enum store_view {

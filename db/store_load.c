@@ -193,14 +193,3 @@ bool store_find_profile(struct store *store, struct store_profile *out, bool *fo
     sqlite3_finalize(row);
     return store_finish(store);
 }
-
-bool store_has_image(struct store *store, uint64_t key)
-{
-    store_begin(store, false);
-    sqlite3_stmt *row =
-        db_prepare(&store->db, db_sql(db_read_sql, "image"), DB_VALUES(DB_INTEGER(":image", key)));
-    size_t bytes;
-    bool is_whole = db_step(&store->db, row) && db_read_image(row, key, &bytes);
-    sqlite3_finalize(row);
-    return store_finish(store) && is_whole;
-}

@@ -195,7 +195,7 @@ static void rebuilding_one_kernel_spares_its_namesake(void **state)
         assert_int_equal(snapshot->kernels[i].revision, KEPT[i]);
     snapshot_free(snapshot);
     assert_string_equal(sql("x.db", "SELECT count(*), min(median_ns) FROM timings"), "6|9.0");
-    assert_true(store_has_image(store, 100) && !store_has_image(store, 6));
+    assert_string_equal(sql("x.db", "SELECT id FROM image"), "7\n8\n9\n100");
     assert_string_equal(sql("x.db", "SELECT count(*) FROM timing"), "18");
     store_close(store);
 }
@@ -237,9 +237,13 @@ static void damaged_image_is_absent_until_stored_again(void **state)
     free(image);
     sql("x.db", "UPDATE image SET content = CAST('compilex' AS BLOB)");
     assert_null(snapshot_load_image("x.db", SAMPLE_IMAGE, &bytes));
-    assert_false(store_has_image(store, SAMPLE_IMAGE));
+    struct store_results *results = store_load(store, &sample.publication.kernel, "default");
+    assert_true(results->has_damaged_image && results->image_count == 0);
+    store_results_free(results);
     publish_sample(store, "scale", 10);
-    assert_true(store_has_image(store, SAMPLE_IMAGE));
+    results = store_load(store, &sample.publication.kernel, "default");
+    assert_true(!results->has_damaged_image && results->images[0] == SAMPLE_IMAGE);
+    store_results_free(results);
     store_close(store);
 }
 
