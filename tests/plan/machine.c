@@ -65,7 +65,7 @@ static void answer(struct machine *machine, const struct plan_shape *at, struct 
     if (entry->outcome != PLAN_TIMED)
         return;
     entry->noise = machine->noise * noise_factor[effort];
-    entry->ns = ns * exp(entry->noise * normal(&machine->random));
+    entry->ns = ns * machine->slowdown * exp(entry->noise * normal(&machine->random));
     if (machine->outlier_every && machine->answer_count % machine->outlier_every == 0)
         entry->ns *= 500.0;
     machine->clock_s +=
@@ -76,6 +76,7 @@ static bool measure(void *user, const struct plan_shape *at, struct plan_entry *
                     size_t count, enum plan_effort effort)
 {
     struct machine *machine = user;
+    machine->slowdown = exp(machine->drift * fabs(normal(&machine->random)));
     assert_in_range(count, 1, PLAN_MAX_BATCH);
     for (size_t i = 0; i < count; i++) {
         answer(machine, at, &entries[i], effort);

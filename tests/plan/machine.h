@@ -24,13 +24,14 @@ struct machine {
     struct plan_problem problem;
     curve_function *curve;
     double noise;         /* the deviation of a compared time; a glance's is three times that */
+    double drift;         /* the deviation of a slowdown that a whole batch shares */
     double first_use_s;   /* for each configuration of a device that is not the CPU */
     double budget_s;      /* 0: none */
     size_t outlier_every; /* every answer with such a number is 500 times too long; 0: none */
     size_t stop_at_batch; /* the measurer says stop after this many; 0: never */
     uint64_t random;
 
-    double clock_s;
+    double clock_s, slowdown;
     size_t batch_count, answer_count, first_use_count;
     uint64_t fingerprint;     /* of every question so far */
     struct plan_known *known; /* the latest answers, as a database would keep them */

@@ -80,13 +80,51 @@ static bool is_in_play(const struct explorer *explorer, size_t group)
            !is_given_up(explorer->plan, explorer->visit->site, group);
 }
 
-static struct wish judge(const struct explorer *explorer, struct plan_candidate candidate)
+/* The logarithm of a group's best time over its device's, at the largest shape so far that has one.
+ * With `only`, that of one configuration. NAN if there is none. */
+static double last_gap(const struct explorer *explorer, size_t group, const size_t *only)
 {
-    const struct vicinity *vicinity = &explorer->vicinity;
+    const struct plan *plan = explorer->plan;
+    for (size_t i = plan->site_count; i-- > 0;) {
+        const struct site *site = plan->sites[i];
+        double ns = INFINITY;
+        if (only) {
+            const struct result *result =
+                plan_own_result(plan, site, (struct plan_candidate){group, *only});
+            ns = result ? result->ns : ns;
+        }
+        for (size_t k = 0; !only && k < site->result_count; k++)
+            if (site->results[k].candidate.group == group)
+                ns = fmin(ns, site->results[k].ns);
+        if (ns < INFINITY && site->at.shape.size <= explorer->visit->site->at.shape.size)
+            return fmax(log(ns / plan_best_ns(plan, site, explorer->visit->device)), 0.0);
+    }
+    return NAN;
+}
+
+/* A candidate that was dropped long ago, or whose whole group was, may be very slow by now. */
+static struct wish judge_from_afar(const struct explorer *explorer, struct plan_candidate candidate)
+{
+    double gap = is_unused(explorer->plan, candidate)
+                     ? NAN
+                     : last_gap(explorer, candidate.group, &candidate.configuration);
+    double ratio = exp(gap);
+    if (isnan(gap)) {
+        gap = fmax(last_gap(explorer, candidate.group, NULL), 0.0);
+        ratio = UNSEEN_RATIO * exp(gap);
+        gap += UNSEEN_HOPE;
+    }
     uint64_t state =
         explorer->plan->problem.seed + (candidate.group << 32) + candidate.configuration;
     double shuffle = 1e-3 * (double)(plan_random(&state) % 100);
-    struct wish wish = {candidate, UNSEEN_HOPE + shuffle, UNSEEN_RATIO * explorer->expected_ns};
+    return (struct wish){candidate, fmax(gap, UNSEEN_HOPE) + shuffle,
+                         ratio * explorer->expected_ns};
+}
+
+static struct wish judge(const struct explorer *explorer, struct plan_candidate candidate)
+{
+    const struct vicinity *vicinity = &explorer->vicinity;
+    struct wish wish = {.candidate = candidate};
     double nearest_gap = NAN, nearest_size = 0.0, size = explorer->visit->site->at.shape.size;
     for (size_t i = 0; i < vicinity->count; i++) {
         const struct result *result =
@@ -110,7 +148,7 @@ static struct wish judge(const struct explorer *explorer, struct plan_candidate 
         wish.hope = fmin(wish.hope, hope);
         break;
     }
-    return wish;
+    return isnan(nearest_gap) ? judge_from_afar(explorer, candidate) : wish;
 }
 
 static void wish_for(struct explorer *explorer, struct plan_candidate candidate, double most_hope)
@@ -303,18 +341,22 @@ static bool ask_model(const struct explorer *explorer, size_t group, struct batc
     }
 }
 
+static double blind_pick_cost_s(const struct explorer *explorer, size_t group)
+{
+    double ratio = UNSEEN_RATIO * exp(fmax(last_gap(explorer, group, NULL), 0.0));
+    return plan_entry_cost_s(ratio * explorer->expected_ns, PLAN_GLANCE);
+}
+
 /* The device's large groups take turns, each for an equal share of the rung's trials. */
 static bool guide(const struct explorer *explorer, double left_s, struct batch *batch)
 {
     const struct plan *plan = explorer->plan;
     const struct visit *visit = explorer->visit;
     size_t trials = visit->site->is_primary ? PRIMARY_GUIDED_TRIALS : GUIDED_TRIALS, turn = 0;
-    if (plan_entry_cost_s(UNSEEN_RATIO * explorer->expected_ns, PLAN_GLANCE) > left_s)
-        return true;
     for (size_t group = 0; group < plan->problem.group_count && !batch->count; group++)
         if (!is_raced(plan, group) && is_in_play(explorer, group) &&
             visit->guided_trials < trials * ++turn && affordable_first_uses(explorer, group) &&
-            !ask_model(explorer, group, batch))
+            blind_pick_cost_s(explorer, group) <= left_s && !ask_model(explorer, group, batch))
             return false;
     explorer->visit->guided_trials += batch->count;
     return true;
