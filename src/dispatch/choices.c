@@ -1,0 +1,110 @@
+/* Walks the cost model along each series. */
+#include "src/dispatch/choices.h"
+
+#include "src/core/status.h"
+#include "src/dispatch/offers.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MAX_RANGES = 24
+}; /* of one series and residency; a longer table helps no reader */
+
+struct walk {
+    const struct model *model;
+    const struct sheet *sheet;
+    struct seat seats[MAX_SEATS];
+    uint32_t all_seats;
+    size_t series;
+    struct datum data[XOVER_MAX_ARGUMENTS];
+    struct offers offers;
+};
+
+static double costs_at(void *user, double size, struct surface_estimate *costs)
+{
+    struct walk *walk = user;
+    const struct description *description = walk->model->description;
+    uint64_t shape[XOVER_MAX_DIMENSIONS];
+    struct extents extents;
+    struct demand demand = {description, shape, &extents, walk->data, NULL, 1};
+    bool is_valid = series_shape(description, walk->series, (uint64_t)size, shape) &&
+                    shape_extents(description, shape, &extents) == XOVER_OK;
+    if (is_valid)
+        offers_list(walk->sheet, walk->seats, walk->all_seats, &demand, &walk->offers);
+    for (size_t i = 0; costs && i < walk->offers.count; i++)
+        costs[i] = is_valid ? walk->offers.costs[i] : (struct surface_estimate){INFINITY, 0, 0};
+    return is_valid ? extents.size : size;
+}
+
+/* Appends one ladder; false if memory ran out. */
+static bool walk_series(struct walk *walk, size_t residency, struct computed_choice *out,
+                        size_t *count)
+{
+    const xover_series *series = walk->model->description->series[walk->series].given;
+    struct surface_range ranges[MAX_RANGES];
+    data_resident(walk->model->description, residency, walk->data);
+    costs_at(walk, (double)series->min_size, NULL);
+    if (!walk->offers.count)
+        return true;
+    size_t range_count =
+        surface_ranges(costs_at, walk, walk->offers.count, (double)series->min_size,
+                       (double)series->max_size, ranges, MAX_RANGES);
+    struct computed_choice *last = NULL;
+    for (const struct surface_range *range = ranges; range < ranges + range_count; range++) {
+        if (range->column == SURFACE_NO_COLUMN)
+            continue;
+        size_t contender =
+            (size_t)(walk->offers.of[range->column].contender - walk->model->contenders);
+        if (last && last->choice.contender == contender)
+            continue;
+        struct computed_choice choice = {
+            .choice = {series->name, residency == CPU_SEAT ? SNAPSHOT_HOST : (int)residency, 0,
+                       DBL_MAX, contender}};
+        if (last) {
+            last->choice.max_size = range->min_size - 1;
+            choice.choice.min_size = range->min_size;
+            choice.low_size = range->low_size;
+            choice.high_size = range->high_size;
+        }
+        last = &out[(*count)++];
+        *last = choice;
+    }
+    return range_count > 0;
+}
+
+xover_status choices_compute(const struct description *description,
+                             const struct snapshot_device *devices, size_t device_count,
+                             const struct snapshot_kernel *kernel, struct computed_choice **out,
+                             size_t *count)
+{
+    size_t seat_count = device_count < MAX_SEATS ? device_count : MAX_SEATS;
+    struct model *model = model_create(description, devices, kernel);
+    struct walk walk = {.model = model};
+    for (size_t i = 0; i < seat_count; i++) {
+        walk.seats[i] =
+            (struct seat){.backend = stored_backend(&devices[i]), .results = &devices[i]};
+        walk.all_seats |= seat_bit(i);
+    }
+    *count = 0;
+    *out = calloc(description->series_count * seat_count * MAX_RANGES + 1, sizeof **out);
+    bool has_memory = model && *out;
+    for (; has_memory && walk.series < description->series_count; walk.series++) {
+        uint64_t shape[XOVER_MAX_DIMENSIONS];
+        series_shape(description, walk.series, description->series[walk.series].given->min_size,
+                     shape);
+        walk.sheet = model_sheet(model, shape);
+        /* A device whose transfers were never measured cannot be priced as a residency. */
+        for (size_t seat = 0; has_memory && walk.sheet && seat < seat_count; seat++)
+            if (seat == CPU_SEAT || devices[seat].transfers[DOWNLOAD][HOST_PAGEABLE].count)
+                has_memory = walk_series(&walk, seat, *out, count);
+    }
+    model_destroy(model);
+    if (has_memory)
+        return XOVER_OK;
+    free(*out);
+    *out = NULL;
+    *count = 0;
+    return fail_memory();
+}

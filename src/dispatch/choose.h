@@ -1,0 +1,79 @@
+/* The decision: forced, override, measured, the author's default, the CPU. */
+#ifndef XOVER_DISPATCH_CHOOSE_H
+#define XOVER_DISPATCH_CHOOSE_H
+
+#include "src/dispatch/rule.h"
+
+/* What one reading of the database says about a kernel. */
+struct knowledge {
+    const struct description *description;
+    struct model *model; /* NULL if it was never calibrated */
+    struct override *overrides;
+    size_t override_count;
+    struct rule defaults[XOVER_MAX_DEFAULTS];
+};
+
+/* NULL if memory ran out. Logs the overrides that cannot be followed. */
+struct knowledge *knowledge_create(const struct description *description,
+                                   const struct snapshot *snapshot);
+void knowledge_destroy(struct knowledge *knowledge);
+
+enum readiness {
+    READY,
+    UNPREPARED,
+    FAILED
+};
+
+/* Where a process can run things. */
+struct venue {
+    struct seat seats[MAX_SEATS];
+    uint32_t usable;  /* not known to be absent or lost */
+    uint32_t allowed; /* of those, the ones for calls that are not forced */
+    uint32_t started;
+    size_t cores;
+    xover_vector_unit vector_unit;
+    /* Of a schedule that needs building or setting up. */
+    enum readiness (*readiness)(const void *user, size_t seat,
+                                const struct description *description,
+                                const struct schedule *schedule);
+    const void *user;
+};
+
+struct question {
+    const struct knowledge *knowledge;
+    const struct venue *venue;
+    struct demand demand;
+    uint32_t seats;            /* that this call may use at all */
+    const struct rule *forced; /* NULL if it is not */
+    bool only_ready;           /* leave out whatever still owes start-up */
+    bool only_functions;       /* leave out callbacks, which can fail */
+};
+
+struct choice {
+    size_t seat;
+    struct schedule schedule;
+    xover_source source;
+    bool is_ready;
+    struct movement movement; /* these are 0 if it was not measured */
+    double run_ns, noise_ns, startup_ns;
+};
+
+static inline double choice_ns(const struct choice *choice)
+{
+    return choice->movement.upload_ns + choice->run_ns + choice->movement.download_ns;
+}
+
+/* False if nothing can run the call. */
+bool choose(const struct question *question, struct choice *out);
+
+/* A shortcut for plain calls on host arrays: what `choose` would give, if that is stored and is a
+ * CPU function; else NULL. */
+const struct contender *choose_stored(const struct question *question);
+
+/* Whether arrays on the host stay with the CPU at this shape, whatever their kind of memory. */
+bool is_cpu_only(const struct question *question);
+
+/* Every measured candidate that could run the call, fastest first. Returns how many. */
+size_t choose_all(const struct question *question, struct choice *out, size_t capacity);
+
+#endif

@@ -1,0 +1,275 @@
+/* Arranges a kernel's stored results into sheets and ladders. */
+#include "src/dispatch/model.h"
+
+#include "src/core/device_name.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+xover_backend stored_backend(const struct snapshot_device *device)
+{
+    struct device_pattern pattern;
+    return device_pattern_parse(device->label, &pattern) ? XOVER_CPU : pattern.backend;
+}
+
+const struct snapshot_kernel *model_find_results(const struct snapshot *snapshot,
+                                                 const struct description *description)
+{
+    const struct snapshot_kernel *found = NULL;
+    for (size_t i = 0; i < snapshot->kernel_count; i++) {
+        const struct snapshot_kernel *kernel = &snapshot->kernels[i];
+        if (kernel->signature != description->signature ||
+            kernel->dimension_count != description->dimension_count)
+            continue;
+        if (kernel->revision == description->revision)
+            return kernel;
+        if (!found)
+            found = kernel;
+    }
+    return found;
+}
+
+static const uint64_t *point_shape(const struct model *model, const struct contender *contender,
+                                   size_t point)
+{
+    return contender->stored->shapes + point * model->description->dimension_count;
+}
+
+/* A sheet's measurements while they are gathered. */
+struct grid {
+    struct surface_shape *shapes;
+    struct surface_cell *cells;
+    size_t shape_count, column_count;
+};
+
+/* Contenders list their shapes in much the same order, so the search starts at a `hint`. */
+static size_t find_row(const struct description *description, struct grid *grid,
+                       const uint64_t *shape, size_t hint)
+{
+    struct surface_shape wanted = {0};
+    for (size_t i = 0; i < description->axis_count; i++)
+        wanted.dimensions[i] = shape[description->axes[i]];
+    for (size_t i = 0; i < grid->shape_count; i++) {
+        size_t row = (hint + i) % grid->shape_count;
+        if (memcmp(grid->shapes[row].dimensions, wanted.dimensions, sizeof wanted.dimensions) == 0)
+            return row;
+    }
+    struct extents extents;
+    if (shape_extents(description, shape, &extents))
+        return SIZE_MAX;
+    wanted.size = extents.size;
+    grid->shapes[grid->shape_count] = wanted;
+    memset(grid->cells + grid->shape_count * grid->column_count, 0,
+           grid->column_count * sizeof *grid->cells);
+    return grid->shape_count++;
+}
+
+static void fill_grid(const struct model *model, const struct sheet *sheet, struct grid *grid)
+{
+    for (size_t column = 0; column < sheet->count; column++) {
+        const struct contender *contender = sheet->contenders[column];
+        size_t row = 0;
+        for (size_t i = 0; i < contender->stored->point_count; i++) {
+            const struct snapshot_point *point = &contender->stored->points[i];
+            const uint64_t *shape = point_shape(model, contender, i);
+            if (!shape_same_modes(model->description, shape, sheet->modes))
+                continue;
+            row = find_row(model->description, grid, shape, row + 1);
+            if (row == SIZE_MAX)
+                continue;
+            struct surface_cell *cells = grid->cells + row * grid->column_count;
+            cells[column] =
+                (struct surface_cell){point->run_ns > 0 ? point->run_ns : INFINITY, point->noise};
+            if (sheet->host_columns[column])
+                cells[sheet->host_columns[column]] =
+                    (struct surface_cell){point->host_ns, point->noise};
+        }
+    }
+}
+
+static double least_ns(const struct sheet *sheet, const struct grid *grid, size_t row,
+                       bool on_device)
+{
+    double least = INFINITY;
+    for (size_t column = 0; column < sheet->count; column++) {
+        double ns = grid->cells[row * grid->column_count + column].ns;
+        if (ns > 0 && (sheet->host_columns[column] != 0) == on_device)
+            least = fmin(least, ns);
+    }
+    return least;
+}
+
+static double find_cpu_only_size(const struct sheet *sheet, const struct grid *grid)
+{
+    double floor_ns = INFINITY, contested_size = INFINITY, size = 0;
+    for (size_t row = 0; row < grid->shape_count; row++)
+        floor_ns = fmin(floor_ns, least_ns(sheet, grid, row, true));
+    if (isinf(floor_ns))
+        return INFINITY;
+    for (size_t row = 0; row < grid->shape_count; row++)
+        if (least_ns(sheet, grid, row, false) > floor_ns)
+            contested_size = fmin(contested_size, grid->shapes[row].size);
+    for (size_t row = 0; row < grid->shape_count; row++)
+        if (grid->shapes[row].size < contested_size)
+            size = fmax(size, grid->shapes[row].size);
+    return size;
+}
+
+static bool build_sheet(const struct model *model, struct sheet *sheet)
+{
+    size_t point_count = 1;
+    for (size_t i = 0; i < model->stored->contender_count; i++) {
+        const struct contender *contender = &model->contenders[i];
+        size_t before = point_count;
+        for (size_t j = 0; contender->stored && j < contender->stored->point_count; j++)
+            point_count += shape_same_modes(model->description, point_shape(model, contender, j),
+                                            sheet->modes);
+        if (point_count > before && sheet->count < MAX_SHEET_CONTENDERS)
+            sheet->contenders[sheet->count++] = contender;
+    }
+    struct grid grid = {.column_count = sheet->count};
+    if (!sheet->count)
+        return true;
+    for (size_t i = 0; i < sheet->count; i++)
+        if (stored_backend(sheet->contenders[i]->device) != XOVER_CPU)
+            sheet->host_columns[i] = (uint8_t)grid.column_count++;
+    grid.shapes = malloc(point_count * sizeof *grid.shapes);
+    grid.cells = malloc(point_count * grid.column_count * sizeof *grid.cells);
+    bool is_built = grid.shapes && grid.cells;
+    if (is_built) {
+        fill_grid(model, sheet, &grid);
+        sheet->cpu_only_size = find_cpu_only_size(sheet, &grid);
+        sheet->surface = surface_create(model->description->axis_count, grid.shapes,
+                                        grid.shape_count, grid.cells, grid.column_count);
+        is_built = sheet->surface || grid.shape_count == 0;
+    }
+    free(grid.shapes);
+    free(grid.cells);
+    return is_built;
+}
+
+static const struct sheet *find_sheet(const struct model *model, const uint64_t *shape)
+{
+    for (size_t i = 0; i < model->sheet_count; i++)
+        if (shape_same_modes(model->description, shape, model->sheets[i].modes))
+            return &model->sheets[i];
+    return NULL;
+}
+
+static bool build_sheets(struct model *model)
+{
+    for (size_t i = 0; i < model->stored->contender_count; i++) {
+        const struct contender *contender = &model->contenders[i];
+        for (size_t j = 0; contender->stored && j < contender->stored->point_count; j++) {
+            const uint64_t *shape = point_shape(model, contender, j);
+            if (find_sheet(model, shape))
+                continue;
+            struct sheet *sheets =
+                realloc(model->sheets, (model->sheet_count + 1) * sizeof *sheets);
+            if (!sheets)
+                return false;
+            model->sheets = sheets;
+            sheets[model->sheet_count] = (struct sheet){.modes = shape};
+            if (!build_sheet(model, &sheets[model->sheet_count++]))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void build_ladders(struct model *model, const struct snapshot_device *devices)
+{
+    const struct description *description = model->description;
+    const struct snapshot_choice *choice = model->stored->choices;
+    for (size_t left = model->stored->choice_count, count; left; left -= count, choice += count) {
+        count = 1;
+        while (count < left && choice[count].residency == choice->residency &&
+               strcmp(choice[count].series, choice->series) == 0)
+            count++;
+        for (size_t i = 0; i < description->series_count; i++)
+            if (strcmp(description->series[i].given->name, choice->series) == 0)
+                model->ladders[model->ladder_count++] = (struct ladder){
+                    i, choice->residency == SNAPSHOT_HOST ? NULL : &devices[choice->residency],
+                    choice, count};
+    }
+}
+
+struct model *model_create(const struct description *description,
+                           const struct snapshot_device *devices,
+                           const struct snapshot_kernel *stored)
+{
+    struct model *model = calloc(1, sizeof *model);
+    if (!model)
+        return NULL;
+    model->description = description;
+    model->stored = stored;
+    model->contenders = calloc(stored->contender_count + 1, sizeof *model->contenders);
+    model->ladders = calloc(stored->choice_count + 1, sizeof *model->ladders);
+    for (size_t i = 0; model->contenders && i < stored->contender_count; i++) {
+        const struct snapshot_contender *given = &stored->contenders[i];
+        struct contender *contender = &model->contenders[i];
+        contender->device = &devices[given->device];
+        if (!schedule_parse(description, stored_backend(contender->device), given->schedule,
+                            &contender->schedule) ||
+            description->variants[contender->schedule.variant].key != given->variant_key)
+            continue;
+        contender->stored = given;
+        contender->threads = schedule_threads(description, &contender->schedule);
+    }
+    if (!model->contenders || !model->ladders || !build_sheets(model)) {
+        model_destroy(model);
+        return NULL;
+    }
+    build_ladders(model, devices);
+    return model;
+}
+
+void model_destroy(struct model *model)
+{
+    if (!model)
+        return;
+    for (size_t i = 0; i < model->sheet_count; i++)
+        surface_destroy(model->sheets[i].surface);
+    free(model->sheets);
+    free(model->ladders);
+    free(model->contenders);
+    free(model);
+}
+
+const struct sheet *model_sheet(const struct model *model, const uint64_t *shape)
+{
+    const struct sheet *sheet = model ? find_sheet(model, shape) : NULL;
+    return sheet && sheet->surface ? sheet : NULL;
+}
+
+/* With one dimension, every shape with a series' modes lies on it. */
+static bool lies_on_series(const struct description *description, size_t series,
+                           const uint64_t *shape, double size)
+{
+    uint64_t on_series[XOVER_MAX_DIMENSIONS];
+    if (description->dimension_count == 1)
+        return true;
+    if (size >= (double)INT64_MAX || !series_shape(description, series, (uint64_t)size, on_series))
+        return false;
+    if (description->axis_count == 1)
+        return shape_same_modes(description, shape, on_series);
+    return memcmp(shape, on_series, description->dimension_count * sizeof *shape) == 0;
+}
+
+const struct contender *model_stored_choice(const struct model *model, const uint64_t *shape,
+                                            double size, const struct snapshot_device *residency)
+{
+    for (size_t i = 0; i < model->ladder_count; i++) {
+        const struct ladder *ladder = &model->ladders[i];
+        if (ladder->residency != residency ||
+            !lies_on_series(model->description, ladder->series, shape, size))
+            continue;
+        const struct snapshot_choice *choice = ladder->choices;
+        while (choice + 1 < ladder->choices + ladder->count && choice[1].min_size <= size)
+            choice++;
+        const struct contender *contender = &model->contenders[choice->contender];
+        return contender->stored ? contender : NULL;
+    }
+    return NULL;
+}

@@ -1,0 +1,148 @@
+/* Adds transfers to predicted run times. */
+#include "src/dispatch/offers.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool is_in_place(const struct description *description, const uint64_t *shape)
+{
+    return description->in_place_index != NONE && shape[description->in_place_index];
+}
+
+bool is_input_in_place(const struct description *description, const uint64_t *shape,
+                       size_t argument)
+{
+    for (size_t i = 0; is_in_place(description, shape) && i < description->argument_count; i++)
+        if (description->arguments[i].in_place_of == (int)argument)
+            return true;
+    return false;
+}
+
+xover_access argument_access(const struct description *description, const uint64_t *shape,
+                             size_t argument)
+{
+    const struct argument *described = &description->arguments[argument];
+    return described->in_place_of != NONE && is_in_place(description, shape)
+               ? XOVER_READ_WRITE
+               : described->given->access;
+}
+
+void data_resident(const struct description *description, size_t seat,
+                   struct datum data[XOVER_MAX_ARGUMENTS])
+{
+    for (size_t i = 0; i < description->argument_count; i++)
+        data[i] = (struct datum){.current = seat_bit(seat), .home = (int16_t)seat};
+}
+
+static double moved_bytes(const struct demand *demand, size_t argument)
+{
+    return (double)(demand->bytes ? demand->bytes[argument]
+                                  : extent_bytes(demand->extents->of[argument]));
+}
+
+struct movement demand_movement(const struct demand *demand, const struct seat *seats, size_t seat)
+{
+    const struct description *description = demand->description;
+    struct movement sum = {0};
+    for (size_t i = 0; demand->data && i < description->argument_count; i++) {
+        xover_access access = argument_access(description, demand->shape, i);
+        if (!access || is_input_in_place(description, demand->shape, i))
+            continue;
+        struct datum datum = demand->data[i];
+        struct movement in = {0};
+        datum_use(&datum, moved_bytes(demand, i), access, seats, seat, &in);
+        double weight = datum.traits & DATUM_KEPT ? demand->kept_weight : 1;
+        sum.upload_ns += weight * in.upload_ns;
+        sum.download_ns += weight * in.download_ns;
+        if (access & XOVER_WRITE)
+            datum_settle(&datum, moved_bytes(demand, i), seats, &sum);
+    }
+    return sum;
+}
+
+int demand_residency(const struct demand *demand, const struct seat *seats, uint32_t allowed)
+{
+    int residency = NONE;
+    for (size_t i = 0; demand->data && i < demand->description->argument_count; i++) {
+        struct datum datum = demand->data[i];
+        if (!demand->description->arguments[i].given->access)
+            continue;
+        if (datum.home == NONE || datum.current != seat_bit((size_t)datum.home) ||
+            (residency != NONE && datum.home != residency) ||
+            (datum.traits & (DATUM_PINNED | DATUM_KEPT)))
+            return NONE;
+        residency = datum.home;
+        for (uint32_t rest = datum.traits ? allowed & ~(uint32_t)HOST : 0; rest; rest &= rest - 1)
+            if (datum_kind(seats[first_seat(rest)].results, datum, moved_bytes(demand, i)) ==
+                HOST_SHARED)
+                return NONE;
+    }
+    return residency;
+}
+
+/* Twins share results, which may be stored under one of them only. */
+static const struct snapshot_device *serving_device(const struct sheet *sheet,
+                                                    const struct seat *seat)
+{
+    const struct snapshot_device *twin = NULL;
+    for (size_t i = 0; seat->results && i < sheet->count; i++)
+        if (sheet->contenders[i]->device == seat->results)
+            return seat->results;
+    for (size_t i = 0; seat->results && !twin && i < sheet->count; i++) {
+        const struct snapshot_device *device = sheet->contenders[i]->device;
+        if (strcmp(device->name, seat->results->name) == 0 &&
+            stored_backend(device) == seat->backend)
+            twin = device;
+    }
+    return twin;
+}
+
+/* The whole call from pageable memory was itself timed, which beats a sum of its parts: each curve
+ * includes a wait, and the call waits once. The curves then only share out the difference. */
+static void use_host_time(struct surface_estimate host, struct offer *offer,
+                          struct surface_estimate *cost)
+{
+    double curves_ns = offer->movement.upload_ns + offer->movement.download_ns;
+    offer->run_ns = fmin(offer->run_ns, host.ns);
+    double scale = curves_ns > 0 ? (host.ns - offer->run_ns) / curves_ns : 0;
+    offer->movement.upload_ns *= scale;
+    offer->movement.download_ns *= scale;
+    *cost = host;
+}
+
+void offers_list(const struct sheet *sheet, const struct seat *seats, uint32_t allowed,
+                 const struct demand *demand, struct offers *out)
+{
+    const struct description *description = demand->description;
+    uint64_t axes[XOVER_MAX_DIMENSIONS];
+    for (size_t i = 0; i < description->axis_count; i++)
+        axes[i] = demand->shape[description->axes[i]];
+    struct surface_estimate estimates[MAX_SHEET_COLUMNS];
+    surface_predict(sheet->surface, axes, demand->extents->size, estimates);
+
+    out->count = 0;
+    for (uint32_t rest = allowed; rest; rest &= rest - 1) {
+        size_t seat = first_seat(rest);
+        const struct snapshot_device *device = serving_device(sheet, &seats[seat]);
+        if (!device)
+            continue;
+        struct movement movement = demand_movement(demand, seats, seat);
+        bool is_from_host =
+            seat != CPU_SEAT && demand_residency(demand, seats, seat_bit(seat)) == CPU_SEAT;
+        for (size_t i = 0; i < sheet->count && out->count < MAX_OFFERS; i++) {
+            const struct contender *contender = sheet->contenders[i];
+            if (contender->device != device)
+                continue;
+            struct offer *offer = &out->of[out->count];
+            struct surface_estimate *cost = &out->costs[out->count++];
+            *offer = (struct offer){seat, contender, movement, estimates[i].ns};
+            *cost = estimates[i];
+            cost->ns += movement.upload_ns + movement.download_ns;
+            if (!schedule_accepts(description, &contender->schedule, demand->shape))
+                cost->ns = INFINITY;
+            if (is_from_host && isfinite(cost->ns) &&
+                isfinite(estimates[sheet->host_columns[i]].ns))
+                use_host_time(estimates[sheet->host_columns[i]], offer, cost);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+/* Chooses a seat for each stage of a pipeline, at the least total cost with transfers. */
+#ifndef XOVER_DISPATCH_PLACEMENT_H
+#define XOVER_DISPATCH_PLACEMENT_H
+
+#include "src/dispatch/movement.h"
+
+struct placement_stage {
+    uint32_t seats; /* where it can run */
+    double run_ns[MAX_SEATS];
+    size_t use_count;
+    struct {
+        size_t array;
+        xover_access access;
+    } uses[XOVER_MAX_ARGUMENTS];
+};
+
+struct placement_array {
+    struct datum datum; /* before the first stage */
+    double bytes;
+};
+
+struct placement_problem {
+    const struct seat *seats;
+    const struct placement_stage *stages;
+    size_t stage_count;
+    const struct placement_array *arrays;
+    size_t array_count;
+};
+
+/* Writes a seat for each stage and returns the total; ties go to the earlier seat. It is exact
+ * unless the arrays that are alive at once can lie in over a thousand ways, when the dearest of
+ * those are dropped. INFINITY if a stage has no seat or memory ran out. */
+double placement_solve(const struct placement_problem *problem, uint8_t *seats);
+
+#endif
