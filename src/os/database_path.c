@@ -2,6 +2,7 @@
 #include "src/core/status.h"
 #include "src/os/probe.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define SYSTEM_DATABASE "/var/lib/xover/xover.db"
@@ -42,4 +43,12 @@ bool os_database_path_in(const char *root, bool for_writing, char path[OS_PATH_B
 bool os_database_path(bool for_writing, char path[OS_PATH_BYTES])
 {
     return os_database_path_in("", for_writing, path);
+}
+
+char *os_absolute_path(const char *path)
+{
+    char folder[OS_PATH_BYTES], joined[OS_PATH_BYTES];
+    bool is_joined = *path != '/' && getcwd(folder, sizeof folder) &&
+                     os_format_path(joined, "%s/%s", folder, path);
+    return strdup(is_joined ? joined : path);
 }

@@ -19,6 +19,10 @@ uint64_t os_available_memory_bytes(void); /* within the cgroup's limit too */
  */
 bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data);
 
+/* Has `finish`, always the same function, called when the process exits: ahead of drivers' exit
+ * handlers, if it is this thread that exits. It is also called when this thread ends. */
+void os_before_exit(void (*finish)(void));
+
 enum {
     OS_PATH_BYTES = 4096,
     OS_VERSION_BYTES = 64
@@ -27,6 +31,9 @@ enum {
 /* The database to use if none is named: $XOVER_DB, else the user's. For reading, the system's
  * stands in where the user's does not exist. False, with a message, if there is no such place. */
 bool os_database_path(bool for_writing, char path[OS_PATH_BYTES]);
+
+/* A copy that still holds after the application changes folder; NULL if memory ran out. */
+char *os_absolute_path(const char *path);
 
 /* This machine, read in well under a millisecond and without loading a driver. Host names, the
  * order of devices and the process's affinity have no part in it. */

@@ -54,8 +54,8 @@ XOVER_API const char *xover_last_error(void);
 
 /* ---- Contexts ---- */
 
-/* When a device that the measurements favour is started. Forcing, wrapping its memory and
- * xover_warm start it under any policy. */
+/* When a device that the measurements favour is started, and a kernel compiled for it. Forcing and
+ * xover_warm do both under any policy. */
 typedef enum xover_start {
     XOVER_START_AUTOMATIC = 0,  /* inside a call, once the savings forgone repay it */
     XOVER_START_BACKGROUND = 1, /* at that same moment, on a thread, while calls use the CPU */
@@ -77,7 +77,8 @@ typedef struct xover_options {
 XOVER_API xover_status xover_open(const xover_options *options, xover_context **out);
 
 /* Finishes asynchronous calls, then frees the context and the buffers, events and pipelines that
- * are left. No other thread may be using it. NULL is ignored. */
+ * are left, without bringing wrapped host memory up to date. No other thread may be using it. NULL
+ * is ignored. */
 XOVER_API void xover_close(xover_context *ctx);
 
 /* Reads the database again; other threads may be calling. After XOVER_ERROR_DATABASE the earlier

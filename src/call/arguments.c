@@ -1,0 +1,189 @@
+/* Checks a call before anything runs, and says what is wrong with it. */
+#include "src/call/stage.h"
+
+#include "src/core/hash.h"
+#include "src/core/status.h"
+#include "src/memory/buffer.h"
+
+#include <string.h>
+
+xover_status check_struct(const char *type, const void *given, size_t our_size)
+{
+    enum {
+        MAX_STRUCT_BYTES = 4096
+    }; /* more is an uninitialised field, not a later release */
+    size_t size;
+    memcpy(&size, given, sizeof size);
+    if (size < our_size || size > MAX_STRUCT_BYTES)
+        return fail(XOVER_ERROR_ARGUMENT, "struct_size is %zu; set it to sizeof(%s)", size, type);
+    for (size_t i = our_size; i < size; i++)
+        if (((const unsigned char *)given)[i])
+            return fail(XOVER_ERROR_ARGUMENT,
+                        "%s has fields set that only an xover newer than %s "
+                        "knows",
+                        type, xover_version());
+    return XOVER_OK;
+}
+
+static xover_status take_options(const xover_context *ctx, const xover_call_options *options,
+                                 struct stage *stage)
+{
+    static const xover_call_options none = {.struct_size = sizeof none};
+    xover_status status =
+        options ? check_struct("xover_call_options", options, sizeof *options) : XOVER_OK;
+    if (!options)
+        options = &none;
+    if (!status && !!options->decision + !!options->event + !!options->pipeline > 1)
+        status = fail(XOVER_ERROR_ARGUMENT, "only one of decision, event and pipeline may be set");
+    if (!status && options->decision && options->decision->struct_size < sizeof *options->decision)
+        status = check_struct("xover_decision", options->decision, sizeof *options->decision);
+    if (!status)
+        status = rule_parse(options->device, options->schedule, &stage->forced);
+    if (status)
+        return status;
+    struct rule *rule = &stage->forced;
+    if (!rule->has_device && ctx->is_forced) {
+        rule->has_device = true;
+        rule->device = ctx->forced.device;
+    }
+    stage->is_forced = rule->has_device || rule->schedule.count || *rule->schedule.variant;
+    stage->rule_key =
+        stage->is_forced ? hash_text(hash_text(1, options->device), options->schedule) : 0;
+    stage->keep_on_stream = options->keep_on_stream;
+    stage->reuse = options->reuse;
+    return XOVER_OK;
+}
+
+xover_status stage_begin(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
+                         const xover_call_options *options, struct stage *out)
+{
+    struct lane *lane;
+    struct lane_kernel known;
+    struct memo *memo;
+    if (!ctx)
+        return fail(XOVER_ERROR_ARGUMENT, "ctx is NULL; get one from xover_open");
+    xover_status status = lane_enter(ctx, kernel, &lane, &known);
+    if (status)
+        return status;
+    if (!shape)
+        return fail(XOVER_ERROR_ARGUMENT, "%s: shape is NULL", kernel->name);
+    status = lane_memo(lane, known.binding, shape, &memo);
+    if (status)
+        return status;
+    out->binding = known.binding;
+    memcpy(out->shape, memo->shape, sizeof out->shape);
+    out->extents = memo->extents;
+    out->has_buffers = out->is_all_wrapped = false;
+    out->home = NULL;
+    out->choice = (struct choice){0};
+    out->runner = NULL;
+    out->shared = 0;
+    status = take_options(ctx, options, out);
+    return status ? fail(status, "%s: %s", kernel->name, xover_last_error()) : XOVER_OK;
+}
+
+static xover_status check_host_array(const struct argument *argument, const xover_value *value,
+                                     struct extent extent, struct region *region)
+{
+    const char *name = argument->given->name;
+    size_t span;
+    *region = (struct region){NULL, (uintptr_t)value->data, extent.row_bytes, extent.rows,
+                              argument->given->rows ? value->stride : extent.row_bytes};
+    if (!extent_bytes(extent))
+        return XOVER_OK;
+    if (!value->data)
+        return fail(XOVER_ERROR_ARGUMENT, "%s is NULL", name);
+    if (region->stride < extent.row_bytes)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s_stride is %zu bytes, but a row of %zu elements needs %zu", name,
+                    value->stride, extent.row_bytes / argument->element_bytes, extent.row_bytes);
+    if (!region_span(region, &span))
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s overflows the address space: %zu rows, %zu bytes apart", name, extent.rows,
+                    region->stride);
+    return XOVER_OK;
+}
+
+static xover_status check_buffer(const xover_context *ctx, struct stage *stage, size_t index,
+                                 struct region *region)
+{
+    const struct argument *argument = &stage->binding->description->arguments[index];
+    const xover_buffer *buffer = stage->values[index].buffer;
+    const char *name = argument->given->name;
+    struct extent extent = stage->extents.of[index];
+    if (buffer->ctx != ctx)
+        return fail(XOVER_ERROR_ARGUMENT, "%s is a buffer of another xover context", name);
+    if (!buffer_fits(buffer, extent, argument->given->rows != NULL))
+        return fail(
+            XOVER_ERROR_ARGUMENT,
+            "%s is too small: the shape needs %zu x %zu bytes, and the buffer has %zu x %zu", name,
+            extent.rows, extent.row_bytes, buffer->rows, buffer->row_bytes);
+    *region = buffer_region(buffer, extent);
+    size_t stride =
+        buffer_view_stride(buffer, buffer->home ? buffer->home->seat : MAX_SEATS, extent);
+    if ((argument->given->rows && stride % argument->element_bytes) ||
+        (buffer->home && region->begin % argument->element_bytes))
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s is a buffer whose rows are not aligned to its %zu-byte "
+                    "elements",
+                    name, argument->element_bytes);
+    if (buffer->home && stage->home && buffer->home != stage->home)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s is memory of another driver context (on %s) than the arguments before it "
+                    "(on %s)",
+                    name, buffer->home->label, stage->home->label);
+    if (buffer->home)
+        stage->home = buffer->home;
+    return XOVER_OK;
+}
+
+static xover_status check_pair(const struct stage *stage, struct array_pair pair,
+                               const struct region *regions)
+{
+    const struct description *description = stage->binding->description;
+    const char *output = description->arguments[pair.output].given->name;
+    const char *other = description->arguments[pair.other].given->name;
+    const struct region *one = &regions[pair.output], *two = &regions[pair.other];
+    bool is_same = stage->values[pair.output].buffer == stage->values[pair.other].buffer &&
+                   one->begin == two->begin && one->row_bytes == two->row_bytes &&
+                   one->rows == two->rows && (one->stride == two->stride || one->rows == 1);
+    if (pair.may_be_same && stage->shape[description->in_place_index])
+        return is_same ? XOVER_OK
+                       : fail(XOVER_ERROR_ARGUMENT,
+                              "in place, %s must be the very same array as %s, stride and all",
+                              output, other);
+    if (!regions_overlap(one, two))
+        return XOVER_OK;
+    return fail(XOVER_ERROR_ARGUMENT, "%s overlaps %s; %s", output, other,
+                !pair.may_be_same ? "they must be apart"
+                : is_same         ? "for that, the mode in_place must be 1"
+                                  : "they must be apart, or the very same array");
+}
+
+xover_status stage_take_arguments(xover_context *ctx, struct stage *stage,
+                                  const xover_value *values)
+{
+    const struct binding *binding = stage->binding;
+    const struct description *description = binding->description;
+    if (!values)
+        return fail(XOVER_ERROR_ARGUMENT, "%s: arguments is NULL", description->kernel->name);
+    memmove(stage->values, values, description->argument_count * sizeof *values);
+    stage->has_buffers = false;
+    stage->is_all_wrapped = true;
+    stage->home = NULL;
+    struct region regions[XOVER_MAX_ARGUMENTS];
+    xover_status status = XOVER_OK;
+    for (size_t k = 0; k < binding->array_count && !status && !stage->extents.is_empty; k++) {
+        size_t i = binding->arrays[k];
+        xover_buffer *buffer = stage->values[i].buffer;
+        status = buffer ? check_buffer(ctx, stage, i, &regions[i])
+                        : check_host_array(&description->arguments[i], &stage->values[i],
+                                           stage->extents.of[i], &regions[i]);
+        stage->has_buffers |= buffer != NULL;
+        stage->is_all_wrapped &= buffer && buffer->home;
+    }
+    for (size_t i = 0; i < binding->pair_count && !status && !stage->extents.is_empty; i++)
+        status = check_pair(stage, binding->pairs[i], regions);
+    return status ? fail(status, "%s: %s", description->kernel->name, xover_last_error())
+                  : XOVER_OK;
+}

@@ -1,0 +1,209 @@
+/* Opens, steers, questions and closes a context. */
+#include "src/call/stage.h"
+#include "src/context/slot.h"
+#include "src/context/trace.h"
+#include "src/core/status.h"
+#include "src/core/text.h"
+#include "src/device/cpu/pool.h"
+#include "src/memory/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static xover_status take_options(xover_context *ctx, const xover_options *options)
+{
+    if ((unsigned)options->start > XOVER_START_MANUAL)
+        return fail(
+            XOVER_ERROR_ARGUMENT,
+            "start is not XOVER_START_AUTOMATIC, XOVER_START_BACKGROUND or XOVER_START_MANUAL");
+    if (rule_parse(options->device ? options->device : getenv("XOVER_DEVICE"), NULL, &ctx->forced))
+        return fail(XOVER_ERROR_ARGUMENT, "%s: %s", options->device ? "device" : "XOVER_DEVICE",
+                    xover_last_error());
+    ctx->is_forced = ctx->forced.has_device;
+    ctx->start = options->start;
+    ctx->max_device_bytes = options->max_device_bytes;
+    ctx->cores = os_usable_cores();
+    if (options->max_threads && options->max_threads < ctx->cores)
+        ctx->cores = options->max_threads;
+
+    char found[OS_PATH_BYTES];
+    const char *path = options->database                ? options->database
+                       : os_database_path(false, found) ? found
+                                                        : NULL;
+    if (!path || !*path)
+        text_append(ctx->no_path, sizeof ctx->no_path, "%s",
+                    path ? "the context was opened without a database" : xover_last_error());
+    else if (!(ctx->path = os_absolute_path(path)))
+        return fail_memory();
+    ctx->profile = strdup(options->profile && *options->profile ? options->profile : "default");
+    return ctx->profile ? XOVER_OK : fail_memory();
+}
+
+static xover_context *create_context(void)
+{
+    xover_context *ctx = calloc(1, sizeof *ctx);
+    if (!ctx)
+        return NULL;
+    ctx->epoch = 1; /* a new lane has 0 */
+    pthread_mutex_init(&ctx->lock, NULL);
+    recursive_mutex_init(&ctx->memory_lock);
+    jobs_init(&ctx->calls);
+    jobs_init(&ctx->starter);
+    memset(ctx->allowed_indices, 0xff, sizeof ctx->allowed_indices);
+    slot_expect(ctx, (struct device_pattern){XOVER_CPU, NONE});
+    process_add_context(ctx);
+    return ctx;
+}
+
+xover_status xover_open(const xover_options *options, xover_context **out)
+{
+    static const xover_options defaults = {.struct_size = sizeof defaults};
+    if (!out)
+        return fail(XOVER_ERROR_ARGUMENT, "%s: out is NULL", __func__);
+    *out = NULL;
+    if (options && check_struct("xover_options", options, sizeof *options))
+        return XOVER_ERROR_ARGUMENT;
+    xover_context *ctx = create_context();
+    xover_status status =
+        ctx && ctx->slot_count ? take_options(ctx, options ? options : &defaults) : fail_memory();
+    if (!status && !(lanes_create(ctx) && (ctx->pool = pool_create(ctx->cores))))
+        status = fail_memory();
+    if (!status)
+        status = table_load(ctx, &ctx->table);
+    if (status) {
+        xover_close(ctx);
+        return status;
+    }
+    ctx->is_tracing = trace_open();
+    *out = ctx;
+    return XOVER_OK;
+}
+
+void xover_close(xover_context *ctx)
+{
+    if (!ctx)
+        return;
+    jobs_drain(&ctx->calls);
+    jobs_drain(&ctx->starter);
+    process_remove_context(ctx);
+    /* Not written back: the memory that they wrap may be gone by now. */
+    while (LIST_FIRST(&ctx->buffers))
+        buffer_free(LIST_FIRST(&ctx->buffers));
+    jobs_destroy(&ctx->calls);
+    jobs_destroy(&ctx->starter);
+    for (struct owned *owned = LIST_FIRST(&ctx->owned), *next; owned; owned = next) {
+        next = LIST_NEXT(owned, link);
+        owned->release(owned);
+    }
+    while (LIST_FIRST(&ctx->host_blocks))
+        host_block_destroy(ctx, LIST_FIRST(&ctx->host_blocks));
+    for (size_t i = ctx->slot_count; i-- > 0;) {
+        runners_destroy(ctx->slots[i]);
+        blocks_trim(ctx->slots[i]);
+        slot_destroy(ctx->slots[i]);
+    }
+    if (ctx->pool)
+        pool_destroy(ctx->pool);
+    lanes_destroy(ctx);
+    table_release(ctx->table);
+    bindings_free(ctx);
+    if (ctx->is_tracing)
+        trace_close();
+    pthread_mutex_destroy(&ctx->memory_lock);
+    pthread_mutex_destroy(&ctx->lock);
+    free(ctx->path);
+    free(ctx->profile);
+    free(ctx);
+}
+
+xover_status xover_reload(xover_context *ctx)
+{
+    struct table *table;
+    xover_status status =
+        ctx ? table_load(ctx, &table) : fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+    if (status)
+        return status;
+    pthread_mutex_lock(&ctx->lock);
+    if (table->snapshot->is_unreadable) {
+        status = fail(XOVER_ERROR_DATABASE, "%s", table->snapshot->problem);
+        table_release(table);
+    } else {
+        table_release(ctx->table);
+        ctx->table = table;
+        context_changed(ctx);
+    }
+    pthread_mutex_unlock(&ctx->lock);
+    return status;
+}
+
+xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
+{
+    struct lane *lane;
+    struct lane_kernel known;
+    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known)
+                              : fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+    if (status)
+        return status;
+    const struct snapshot *snapshot = lane->table->snapshot;
+    const struct model *model = known.knowledge->model;
+    if (snapshot->match != MATCH_EXACT || (!model && *snapshot->problem))
+        return fail(snapshot->is_unreadable ? XOVER_ERROR_DATABASE : XOVER_ERROR_STALE, "%s",
+                    ctx->path ? snapshot->problem : ctx->no_path);
+    const char *cause = !model ? "is not calibrated on this machine"
+                        : model->stored->revision != known.binding->description->revision
+                            ? "has changed since it was calibrated"
+                        : model->stored->is_stale    ? "was calibrated under other drivers"
+                        : !model->stored->is_settled ? "has only a first result"
+                                                     : NULL;
+    return cause ? fail(XOVER_ERROR_STALE, "%s %s; run `xover calibrate`", kernel->name, cause)
+                 : XOVER_OK;
+}
+
+xover_status xover_allow_devices(xover_context *ctx, const char *devices)
+{
+    uint32_t indices[BACKEND_COUNT];
+    bool allows_integrated = false;
+    if (!ctx)
+        return fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+    memset(indices, devices ? 0 : 0xff, sizeof indices);
+    for (const char *at = devices ? skip_spaces(devices) : ""; *at;) {
+        char name[64] = "";
+        size_t length = strcspn(at, ",");
+        struct device_pattern device;
+        text_append(name, sizeof name, "%.*s", (int)(length < sizeof name ? length : sizeof name),
+                    at);
+        at = skip_spaces(at + length + (at[length] == ','));
+        if (name_is_like(name, name_length(name), "integrated") &&
+            !*skip_spaces(name + name_length(name)))
+            allows_integrated = true;
+        else if (device_pattern_parse(name, &device))
+            return fail(XOVER_ERROR_ARGUMENT, "%s: %s", __func__, xover_last_error());
+        else
+            indices[device.backend] |=
+                device.index == NONE ? UINT32_MAX : (uint32_t)1 << device.index;
+    }
+    pthread_mutex_lock(&ctx->lock);
+    memcpy(ctx->allowed_indices, indices, sizeof indices);
+    ctx->allows_integrated = allows_integrated;
+    context_changed(ctx);
+    pthread_mutex_unlock(&ctx->lock);
+    return XOVER_OK;
+}
+
+uint64_t xover_count(xover_context *ctx, xover_counter counter, const char *device)
+{
+    struct device_pattern pattern;
+    if (!ctx || (unsigned)counter >= COUNTER_COUNT ||
+        (device && device_pattern_parse(device, &pattern)))
+        return 0;
+    uint64_t total = 0;
+    for (size_t i = 0; i < ctx->slot_count; i++) {
+        const struct slot *slot = ctx->slots[i];
+        if (device && !device_pattern_matches(pattern, slot->backend, slot->index))
+            continue;
+        total += slot->counters[counter];
+        if (i == CPU_SEAT && counter == XOVER_COUNT_CALLS)
+            total += lanes_count_calls(ctx);
+    }
+    return total;
+}

@@ -1,0 +1,235 @@
+/* States a pipeline's placement problem, and keeps the answer until the problem changes. */
+#include "src/call/pipeline.h"
+
+#include "src/core/hash.h"
+#include "src/core/status.h"
+
+#include <math.h>
+#include <stddef.h>
+
+enum {
+    WAS_READ = 1,
+    WAS_WRITTEN = 2,
+    READ_AFTER_WRITE = 4
+};
+
+/* An array that is only read is worth moving once the runs so far would have paid for that, so a
+ * run bears a share of it. Counting in powers of two lets a placement stand between the steps. */
+static double share_of_transfer(xover_buffer *buffer, uint32_t reuse)
+{
+    buffer->unchanged_runs += buffer->unchanged_runs < UINT32_MAX;
+    double runs = ldexp(1, ilogb(buffer->unchanged_runs));
+    return 1 / fmax(runs, reuse);
+}
+
+static void state_array(xover_pipeline *pipeline, size_t index)
+{
+    const struct task *task = &pipeline->task;
+    xover_buffer *buffer = task->run.uses[index].buffer;
+    unsigned history = 0;
+    uint32_t reuse = 1;
+    for (size_t i = 0; i < task->stage_count; i++) {
+        const struct placement_stage *stage = &pipeline->problem_stages[i];
+        for (size_t j = 0; j < stage->use_count; j++) {
+            if (stage->uses[j].array != index)
+                continue;
+            if (stage->uses[j].access & XOVER_WRITE)
+                history = WAS_WRITTEN;
+            else
+                history |= history & WAS_WRITTEN ? READ_AFTER_WRITE : WAS_READ;
+            reuse = task->stages[i].reuse > reuse ? task->stages[i].reuse : reuse;
+        }
+    }
+    struct placement_array *array = &pipeline->problem_arrays[index];
+    *array = (struct placement_array){buffer_datum(buffer), (double)buffer_bytes(buffer)};
+    if (!(array->datum.traits & DATUM_KEPT))
+        return;
+    if (history == WAS_READ)
+        array->bytes *= share_of_transfer(buffer, reuse);
+    /* Until the host is seen to read it, what a later stage reads is an intermediate. */
+    if (((history & READ_AFTER_WRITE) && !buffer->was_written) || reuse > 1)
+        array->datum.home = NONE;
+}
+
+static xover_status state_problem(xover_pipeline *pipeline, uint64_t *key)
+{
+    struct task *task = &pipeline->task;
+    xover_status status = XOVER_OK;
+    *key = 0;
+    pthread_mutex_lock(&task->ctx->memory_lock);
+    for (size_t i = 0; i < task->stage_count && !status; i++) {
+        struct placement_stage *stage = &pipeline->problem_stages[i];
+        struct stage_needs needs = {0};
+        if (!task->stages[i].extents.is_empty)
+            status = task_meet_arrays(task, &task->stages[i], &needs);
+        stage->use_count = needs.count;
+        for (size_t j = 0; j < needs.count; j++) {
+            stage->uses[j].array = (size_t)(needs.of[j].use - task->run.uses);
+            stage->uses[j].access = needs.of[j].access;
+            *key = hash_number(*key, stage->uses[j].array << 2 | stage->uses[j].access);
+        }
+    }
+    for (size_t i = 0; i < task->run.use_count && !status; i++) {
+        state_array(pipeline, i);
+        const struct placement_array *array = &pipeline->problem_arrays[i];
+        *key = hash_number(hash_number(*key, (uint64_t)array->bytes),
+                           (uint64_t)array->datum.current << 32 |
+                               (uint64_t)(uint16_t)array->datum.home << 16 | array->datum.traits);
+    }
+    pthread_mutex_unlock(&task->ctx->memory_lock);
+    return status;
+}
+
+/* The stage's best candidate on one seat, by run time alone. */
+static bool choose_on_seat(struct question question, size_t seat, struct choice *out)
+{
+    question.demand.data = NULL;
+    question.seats &= seat_bit(seat);
+    return choose(&question, out) && out->source == XOVER_SOURCE_MEASURED;
+}
+
+/* Lists where a stage may run. One that is not decided by measurement has just the one place. */
+static xover_status price_stage(xover_pipeline *pipeline, size_t index, bool only_ready,
+                                struct inquiry *inquiry, struct choice *alone)
+{
+    const struct stage *stage = &pipeline->task.stages[index];
+    struct placement_stage *priced = &pipeline->problem_stages[index];
+    *alone = (struct choice){.is_ready = true};
+    xover_status status = inquire(pipeline->task.ctx, stage, NONE, inquiry);
+    bool has_choice = true;
+    inquiry->question.only_ready = only_ready;
+    if (!status && !stage->extents.is_empty && only_ready)
+        has_choice = choose(&inquiry->question, alone);
+    else if (!status && !stage->extents.is_empty)
+        status = answer(pipeline->task.ctx, stage, NONE, inquiry, alone);
+    priced->seats = has_choice ? seat_bit(alone->seat) : 0;
+    priced->run_ns[alone->seat] = alone->run_ns;
+    if (status || !has_choice || alone->source != XOVER_SOURCE_MEASURED)
+        return status;
+    for (uint32_t rest = inquiry->question.venue->allowed; rest; rest &= rest - 1) {
+        struct choice choice;
+        size_t seat = first_seat(rest);
+        if (!choose_on_seat(inquiry->question, seat, &choice))
+            continue;
+        priced->seats |= seat_bit(seat);
+        /* A difference within the noise goes to the CPU. */
+        priced->run_ns[seat] = choice.run_ns + (seat == CPU_SEAT ? 0 : choice.noise_ns);
+    }
+    return XOVER_OK;
+}
+
+static xover_status make_plan(xover_pipeline *pipeline, bool only_ready,
+                              struct plan_of_stages *plan)
+{
+    const struct task *task = &pipeline->task;
+    struct inquiry inquiry;
+    xover_status status = XOVER_OK;
+    for (size_t i = 0; i < task->stage_count && !status; i++)
+        status = price_stage(pipeline, i, only_ready, &inquiry, &plan->choices[i]);
+    if (status)
+        return status;
+    uint8_t seats[MAX_PIPELINE_STAGES];
+    struct placement_problem problem = {inquiry.lane->venue.seats, pipeline->problem_stages,
+                                        task->stage_count, pipeline->problem_arrays,
+                                        task->run.use_count};
+    plan->total_ns = placement_solve(&problem, seats);
+    for (size_t i = 0; i < task->stage_count && isfinite(plan->total_ns) && !status; i++) {
+        struct choice choice;
+        if (plan->choices[i].source != XOVER_SOURCE_MEASURED)
+            continue;
+        status = inquire(task->ctx, &task->stages[i], NONE, &inquiry);
+        inquiry.question.only_ready = only_ready;
+        if (!status && choose_on_seat(inquiry.question, seats[i], &choice))
+            plan->choices[i] = choice;
+    }
+    return status;
+}
+
+/* What a plan owes; 0 if some of it must be started whatever the saving; negative if nothing. */
+static double owed_ns(const xover_pipeline *pipeline, const struct plan_of_stages *plan)
+{
+    double most_ns[MAX_SEATS] = {0}, sum_ns = -1;
+    for (size_t i = 0; i < pipeline->task.stage_count; i++) {
+        const struct choice *choice = &plan->choices[i];
+        if (choice->is_ready)
+            continue;
+        if (choice->source != XOVER_SOURCE_MEASURED)
+            return 0;
+        /* Each stage's figure includes starting its device, which is paid once. */
+        sum_ns = fmax(sum_ns, 0) + fmax(choice->startup_ns - most_ns[choice->seat], 0);
+        most_ns[choice->seat] = fmax(most_ns[choice->seat], choice->startup_ns);
+    }
+    return sum_ns;
+}
+
+static xover_status update_plans(xover_pipeline *pipeline, uint64_t key)
+{
+    uint64_t epoch = pipeline->task.ctx->epoch;
+    if (pipeline->epoch == epoch && pipeline->problem_key == key)
+        return XOVER_OK;
+    xover_status status = make_plan(pipeline, false, &pipeline->wanted);
+    pipeline->ready.total_ns = INFINITY;
+    if (!status && owed_ns(pipeline, &pipeline->wanted) >= 0)
+        status = make_plan(pipeline, true, &pipeline->ready);
+    pipeline->epoch = status ? 0 : epoch;
+    pipeline->problem_key = key;
+    return status;
+}
+
+/* Starts the first stage that owes start-up and may have it now. */
+static bool start_next(xover_pipeline *pipeline, bool is_due)
+{
+    struct task *task = &pipeline->task;
+    for (size_t i = 0; i < task->stage_count; i++) {
+        const struct choice *choice = &pipeline->wanted.choices[i];
+        if (!choice->is_ready && (is_due || choice->source != XOVER_SOURCE_MEASURED) &&
+            stage_start(task->ctx, &task->stages[i], choice) == START_DONE)
+            return true;
+    }
+    return false;
+}
+
+static xover_status follow_plan(struct task *task, const struct plan_of_stages *plan)
+{
+    xover_status status = XOVER_OK;
+    for (size_t i = 0; i < task->stage_count && !status; i++) {
+        struct stage *stage = &task->stages[i];
+        struct inquiry inquiry;
+        if (stage->extents.is_empty)
+            continue;
+        if (!isfinite(plan->total_ns)) {
+            status = stage_decide(task->ctx, stage);
+            continue;
+        }
+        status = inquire(task->ctx, stage, NONE, &inquiry);
+        if (!status)
+            stage_take_choice(task->ctx, stage, &inquiry, &plan->choices[i]);
+    }
+    return status;
+}
+
+xover_status pipeline_decide(struct task *task)
+{
+    xover_pipeline *pipeline = (xover_pipeline *)((char *)task - offsetof(xover_pipeline, task));
+    uint64_t key;
+    if (!task->stage_count)
+        return XOVER_OK;
+    xover_status status = state_problem(pipeline, &key);
+    for (bool is_first = true, is_due = false; !status; is_first = false) {
+        status = update_plans(pipeline, key);
+        if (status)
+            break;
+        double startup_ns = owed_ns(pipeline, &pipeline->wanted);
+        if (startup_ns < 0) {
+            pipeline->forgone_ns = 0;
+            return follow_plan(task, &pipeline->wanted);
+        }
+        if (is_first && isfinite(pipeline->ready.total_ns))
+            pipeline->forgone_ns += fmax(pipeline->ready.total_ns - pipeline->wanted.total_ns, 0);
+        is_due |= startup_ns > 0 &&
+                  (pipeline->forgone_ns >= startup_ns || !isfinite(pipeline->ready.total_ns));
+        if (!start_next(pipeline, is_due || startup_ns == 0))
+            return follow_plan(task, &pipeline->ready);
+    }
+    return status;
+}

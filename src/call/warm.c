@@ -1,0 +1,241 @@
+/* Pays start-up ahead of the calls that would owe it. */
+#include "src/call/task.h"
+#include "src/context/slot.h"
+#include "src/core/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_WARMED = 64
+};
+
+/* Some OpenCL drivers compile a schedule at its first launch, and again for a large grid. */
+static const uint64_t LARGE_GRID_SIZE = 1 << 19;
+
+static void fill(const xover_argument *argument, void *data, size_t count)
+{
+    double value = argument->low == 0 && argument->high == 0 ? 1 : argument->high;
+    size_t bytes = type_bytes(argument->type);
+    xover_value element = argument->type == XOVER_F32   ? xover_f32((float)value)
+                          : argument->type == XOVER_F64 ? xover_f64(value)
+                          : value < 0x1p63              ? xover_i64((int64_t)value)
+                                                        : xover_i64(INT64_MAX);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)data + i * bytes, &element.u64, bytes);
+}
+
+/* Valid arguments in memory of their own, which the caller frees from `arrays`. */
+static xover_status make_scratch(const struct stage *stage, xover_value *values, void **arrays)
+{
+    const struct description *description = stage->binding->description;
+    for (size_t i = 0; i < description->argument_count; i++) {
+        const struct argument *argument = &description->arguments[i];
+        size_t bytes = extent_bytes(stage->extents.of[i]);
+        if (argument->given->access && !(arrays[i] = malloc(bytes + 1)))
+            return fail_memory();
+        values[i] = xover_rows(arrays[i], stage->extents.of[i].row_bytes);
+        fill(argument->given, arrays[i] ? arrays[i] : &values[i].u64,
+             arrays[i] ? bytes / argument->element_bytes : 1);
+    }
+    for (size_t i = 0; i < description->argument_count; i++)
+        if (argument_access(description, stage->shape, i) !=
+            description->arguments[i].given->access)
+            values[i] = values[description->arguments[i].in_place_of];
+    if (description->kernel->generate)
+        description->kernel->generate(stage->shape, values, 1);
+    return XOVER_OK;
+}
+
+static xover_status launch_on_scratch(struct slot *slot, struct stage *stage)
+{
+    xover_value values[XOVER_MAX_ARGUMENTS];
+    void *arrays[XOVER_MAX_ARGUMENTS] = {0};
+    struct use uses[XOVER_MAX_ARGUMENTS];
+    struct task task;
+    task_init(&task, slot->ctx, stage, 1, uses, NULL);
+    task.is_uncounted = true;
+    xover_status status = make_scratch(stage, values, arrays);
+    if (!status)
+        status = stage_take_arguments(slot->ctx, stage, values);
+    if (!status)
+        status = task_run(&task);
+    for (size_t i = 0; i < XOVER_MAX_ARGUMENTS; i++)
+        free(arrays[i]);
+    return status;
+}
+
+static xover_status begin_on_series(xover_context *ctx, const struct description *description,
+                                    size_t series, uint64_t size, struct stage *out)
+{
+    uint64_t shape[XOVER_MAX_DIMENSIONS];
+    if (!series_shape(description, series, size, shape))
+        return fail(XOVER_ERROR_ARGUMENT, "%s: a series overflows", description->kernel->name);
+    return stage_begin(ctx, description->kernel, shape, NULL, out);
+}
+
+struct warming {
+    struct slot *slot;
+    const struct description *description;
+    size_t count;
+    struct schedule schedules[MAX_WARMED];
+    size_t series[MAX_WARMED]; /* one on which each was found */
+};
+
+static void add_schedule(struct warming *warming, const struct choice *choice, size_t series)
+{
+    for (size_t i = 0; i < warming->count; i++)
+        if (schedule_equal(&warming->schedules[i], &choice->schedule))
+            return;
+    if (warming->count < MAX_WARMED && choice->seat == warming->slot->seat) {
+        warming->series[warming->count] = series;
+        warming->schedules[warming->count++] = choice->schedule;
+    }
+}
+
+/* Finds the schedules that calls could get on the slot, by asking along each series. */
+static xover_status list_schedules(struct warming *warming, bool is_named)
+{
+    xover_context *ctx = warming->slot->ctx;
+    const struct description *description = warming->description;
+    uint32_t seat = seat_bit(warming->slot->seat);
+    warming->count = 0;
+    for (size_t i = 0; i < description->series_count; i++) {
+        const xover_series *series = description->series[i].given;
+        for (uint64_t size = series->max_size; size >= series->min_size; size /= 4) {
+            struct stage stage;
+            struct inquiry inquiry;
+            struct choice choices[MAX_SHEET_CONTENDERS];
+            xover_status status = begin_on_series(ctx, description, i, size, &stage);
+            if (!status)
+                status = inquire(ctx, &stage, CPU_SEAT, &inquiry);
+            if (status)
+                return status;
+            struct question *question = &inquiry.question;
+            static const struct rule anything;
+            question->forced = is_named ? &anything : NULL;
+            question->seats = seat;
+            for (size_t j = choose_all(question, choices, XOVER_COUNT(choices)); j-- > 0;)
+                add_schedule(warming, &choices[j], i);
+            if (choose(question, &choices[0]))
+                add_schedule(warming, &choices[0], i);
+        }
+    }
+    return XOVER_OK;
+}
+
+static xover_status warm_schedule(const struct warming *warming, size_t index)
+{
+    struct slot *slot = warming->slot;
+    const struct description *description = warming->description;
+    const struct schedule *schedule = &warming->schedules[index];
+    const xover_series *series = description->series[warming->series[index]].given;
+    const struct runner *runner;
+    if (description->variants[schedule->variant].given->function)
+        return XOVER_OK;
+    xover_status status = runner_prepare(slot, description, schedule, &runner);
+    uint64_t sizes[] = {series->min_size,
+                        series->max_size < LARGE_GRID_SIZE ? series->max_size : LARGE_GRID_SIZE};
+    size_t size_count = slot->backend == XOVER_OPENCL && sizes[1] > sizes[0] ? 2 : 1;
+    for (size_t i = 0; i < size_count && !status; i++) {
+        struct stage stage;
+        status = begin_on_series(slot->ctx, description, warming->series[index], sizes[i], &stage);
+        if (status || !schedule_accepts(description, schedule, stage.shape))
+            continue;
+        stage.choice = (struct choice){
+            .seat = slot->seat, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
+        stage.runner = runner;
+        status = launch_on_scratch(slot, &stage);
+    }
+    return status;
+}
+
+/* Fails only if there was something to warm, and none of it could be. */
+static xover_status warm_slot(struct slot *slot, const struct description *description,
+                              bool is_named)
+{
+    struct warming warming = {.slot = slot, .description = description};
+    xover_status status = list_schedules(&warming, is_named);
+    if (!status && warming.count && !slots_are_listed(slot->ctx, slot->backend)) {
+        slots_list(slot->ctx, slot->backend);
+        status = list_schedules(&warming, is_named);
+    }
+    if (!status && is_named && !warming.count)
+        return fail(XOVER_ERROR_UNAVAILABLE, "%s has no usable variant for %s",
+                    description->kernel->name, slot->label);
+    bool is_any_warm = false;
+    for (size_t i = 0; i < warming.count; i++) {
+        status = warm_schedule(&warming, i);
+        is_any_warm |= !status;
+    }
+    slot->forgone_ns = 0;
+    return is_any_warm ? XOVER_OK : status;
+}
+
+/* A device is warmed in each driver context that the application has used it in. */
+static xover_status warm_named(xover_context *ctx, const struct description *description,
+                               const char *device)
+{
+    struct slot *named;
+    xover_status status = slot_named(ctx, device, &named);
+    for (size_t i = 0; i < ctx->slot_count && !status; i++)
+        if (ctx->slots[i]->backend == named->backend && ctx->slots[i]->index == named->index)
+            status = warm_slot(ctx->slots[i], description, true);
+    return status;
+}
+
+xover_status xover_warm(xover_context *ctx, const xover_kernel *kernel, const char *device)
+{
+    struct lane *lane;
+    struct lane_kernel known;
+    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known)
+                              : fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+    if (status)
+        return status;
+    const struct description *description = known.binding->description;
+    jobs_drain(&ctx->starter);
+    if (device)
+        return warm_named(ctx, description, device);
+    if (ctx->is_forced) {
+        char label[LABEL_BYTES] = "";
+        text_append(label, sizeof label, "%s", backend_name(ctx->forced.device.backend));
+        if (ctx->forced.device.index != NONE)
+            text_append(label, sizeof label, ":%d", ctx->forced.device.index);
+        return warm_named(ctx, description, label);
+    }
+    /* A device that cannot be warmed is simply not chosen. */
+    for (size_t i = 0; i < ctx->slot_count && status != XOVER_ERROR_MEMORY; i++)
+        status = warm_slot(ctx->slots[i], description, false);
+    return status == XOVER_ERROR_MEMORY ? status : XOVER_OK;
+}
+
+struct warm_job {
+    struct job job;
+    struct slot *slot;
+    const struct description *description;
+    struct schedule schedule;
+};
+
+static void do_warm_job(struct job *job)
+{
+    struct warm_job *warm = (struct warm_job *)job;
+    const struct runner *runner;
+    if (warm_slot(warm->slot, warm->description, false) == XOVER_OK)
+        runner_prepare(warm->slot, warm->description, &warm->schedule, &runner);
+    warm->slot->warming = NULL;
+    context_changed(warm->slot->ctx);
+    free(warm);
+}
+
+void warm_in_background(struct slot *slot, const struct description *description,
+                        const struct schedule *schedule)
+{
+    const struct description *none = NULL;
+    struct warm_job *warm = slot->warming ? NULL : malloc(sizeof *warm);
+    if (!warm || !atomic_compare_exchange_strong(&slot->warming, &none, description)) {
+        free(warm);
+        return;
+    }
+    *warm = (struct warm_job){{.run = do_warm_job}, slot, description, *schedule};
+    process_submit(&slot->ctx->starter, &warm->job);
+}

@@ -1,0 +1,152 @@
+/* What is shared by the whole process: its contexts, its threads' numbers, and fork and exit. */
+#include "src/context/process.h"
+
+#include "src/context/trace.h"
+
+#include <stdlib.h>
+
+_Thread_local size_t thread_number;
+
+struct number {
+    struct number *next;
+    size_t value;
+};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Keeps contexts open while exit waits for their jobs, which may need `lock`. */
+static pthread_mutex_t closing_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, xover_context) contexts;
+static pthread_key_t number_key;
+static bool has_number_key;
+static struct number *free_numbers;
+static size_t number_count;
+static _Atomic bool is_loaded[BACKEND_COUNT];
+static bool is_inherited[BACKEND_COUNT];
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+    for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link))
+        pthread_mutex_lock(&ctx->lock);
+}
+
+static void after_fork(void)
+{
+    for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link))
+        pthread_mutex_unlock(&ctx->lock);
+    pthread_mutex_unlock(&lock);
+}
+
+/* The locks that are held around drivers cannot be waited for, so the child makes them anew. */
+static void after_fork_in_child(void)
+{
+    for (size_t i = 0; i < BACKEND_COUNT; i++)
+        is_inherited[i] = is_loaded[i];
+    for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link)) {
+        ctx->is_forked = true;
+        recursive_mutex_init(&ctx->memory_lock);
+        for (size_t i = 0; i < ctx->slot_count; i++)
+            recursive_mutex_init(&ctx->slots[i]->prepare_lock);
+        jobs_init(&ctx->calls);
+        jobs_init(&ctx->starter);
+        context_changed(ctx);
+    }
+    pthread_mutex_init(&closing_lock, NULL);
+    trace_after_fork();
+    after_fork();
+}
+
+static void give_back_number(void *data)
+{
+    struct number *number = data;
+    thread_number = 0;
+    pthread_mutex_lock(&lock);
+    number->next = free_numbers;
+    free_numbers = number;
+    pthread_mutex_unlock(&lock);
+}
+
+static void set_up(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    has_number_key = pthread_key_create(&number_key, give_back_number) == 0;
+}
+
+/* Linked statically into a plug-in, this code can be unloaded while threads live on. */
+__attribute__((destructor)) static void tear_down(void)
+{
+    pthread_mutex_lock(&lock);
+    if (has_number_key)
+        pthread_key_delete(number_key);
+    has_number_key = false;
+    pthread_mutex_unlock(&lock);
+}
+
+size_t process_thread_number(void)
+{
+    if (thread_number)
+        return thread_number;
+    pthread_mutex_lock(&lock);
+    struct number *number = free_numbers;
+    if (number) {
+        free_numbers = number->next;
+    } else {
+        number = malloc(sizeof *number);
+        if (number)
+            number->value = ++number_count;
+    }
+    if (number) {
+        thread_number = number->value;
+        if (!has_number_key || pthread_setspecific(number_key, number) != 0)
+            free(number); /* the number is then never used again */
+    }
+    pthread_mutex_unlock(&lock);
+    return thread_number;
+}
+
+void process_add_context(xover_context *ctx)
+{
+    pthread_once(&once, set_up);
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&contexts, ctx, link);
+    pthread_mutex_unlock(&lock);
+}
+
+void process_remove_context(xover_context *ctx)
+{
+    pthread_mutex_lock(&closing_lock);
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(ctx, link);
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&closing_lock);
+}
+
+void process_note_driver(xover_backend backend)
+{
+    is_loaded[backend] = true;
+}
+
+bool process_inherited_driver(xover_backend backend)
+{
+    return is_inherited[backend];
+}
+
+static void finish_jobs(void)
+{
+    pthread_mutex_lock(&closing_lock);
+    pthread_mutex_lock(&lock);
+    xover_context *first = LIST_FIRST(&contexts);
+    pthread_mutex_unlock(&lock);
+    for (xover_context *ctx = first; ctx; ctx = LIST_NEXT(ctx, link)) {
+        jobs_drain(&ctx->calls);
+        jobs_drain(&ctx->starter);
+    }
+    pthread_mutex_unlock(&closing_lock);
+}
+
+uint64_t process_submit(struct jobs *jobs, struct job *job)
+{
+    os_before_exit(finish_jobs);
+    return jobs_submit(jobs, job);
+}

@@ -1,0 +1,102 @@
+/* Host memory of the fast kind. */
+#include "src/context/slot.h"
+#include "src/core/status.h"
+#include "src/memory/blocks.h"
+
+#include <stdlib.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    MIN_PINNED_BYTES = 64 * 1024 /* drivers copy less than this through a buffer of their own */
+};
+
+xover_status host_block_create(xover_context *ctx, size_t bytes, struct host_block **out)
+{
+    size_t alignment = bytes < MIN_PINNED_BYTES ? SHARE_ALIGNMENT : PAGE_BYTES;
+    struct host_block *block = bytes <= PTRDIFF_MAX - PAGE_BYTES ? calloc(1, sizeof *block) : NULL;
+    if (block) {
+        block->bytes = bytes ? (bytes + alignment - 1) / alignment * alignment : alignment;
+        block->data = aligned_alloc(alignment, block->bytes);
+    }
+    if (!block || !block->data) {
+        free(block);
+        return fail(XOVER_ERROR_MEMORY, "out of host memory, for %zu bytes", bytes);
+    }
+    LIST_INSERT_HEAD(&ctx->host_blocks, block, link);
+    *out = block;
+    return XOVER_OK;
+}
+
+void host_block_destroy(xover_context *ctx, struct host_block *block)
+{
+    for (uint32_t rest = block->pinned_seats; rest; rest &= rest - 1) {
+        struct slot *slot = ctx->slots[first_seat(rest)];
+        if (!is_barred_by_fork(ctx, slot->backend))
+            slot->driver->unpin(slot->device, block->pins[slot->seat]);
+    }
+    ctx->host_block_count -= block->is_public;
+    LIST_REMOVE(block, link);
+    free(block->data);
+    free(block);
+}
+
+struct host_block *host_block_find(xover_context *ctx, const void *address)
+{
+    struct host_block *block = ctx->host_block_count ? LIST_FIRST(&ctx->host_blocks) : NULL;
+    while (block &&
+           !(block->is_public && (uintptr_t)address - (uintptr_t)block->data < block->bytes))
+        block = LIST_NEXT(block, link);
+    return block;
+}
+
+bool host_block_is_pinnable(const struct host_block *block)
+{
+    return block && block->bytes >= MIN_PINNED_BYTES && (uintptr_t)block->data % PAGE_BYTES == 0;
+}
+
+void host_block_pin(struct host_block *block, struct slot *slot)
+{
+    if (!host_block_is_pinnable(block) || (block->tried_seats & seat_bit(slot->seat)))
+        return;
+    block->tried_seats |= seat_bit(slot->seat);
+    if (slot->driver->pin(slot->device, block->data, block->bytes, &block->pins[slot->seat]))
+        log_line(LOG_INFO, "%s: host memory stays pageable: %s", slot->label, xover_last_error());
+    else
+        block->pinned_seats |= seat_bit(slot->seat);
+}
+
+xover_status xover_host_allocate(xover_context *ctx, size_t bytes, void **out)
+{
+    if (!ctx || !out)
+        return fail(XOVER_ERROR_ARGUMENT, "xover_host_allocate: %s is NULL", ctx ? "out" : "ctx");
+    struct host_block *block;
+    *out = NULL;
+    pthread_mutex_lock(&ctx->memory_lock);
+    xover_status status = host_block_create(ctx, bytes, &block);
+    if (!status) {
+        block->is_public = true;
+        *out = block->data;
+        if (ctx->host_block_count++ == 0)
+            context_changed(ctx);
+    }
+    pthread_mutex_unlock(&ctx->memory_lock);
+    return status;
+}
+
+xover_status xover_host_free(xover_context *ctx, void *data)
+{
+    if (!data)
+        return XOVER_OK;
+    if (!ctx)
+        return fail(XOVER_ERROR_ARGUMENT, "xover_host_free: ctx is NULL");
+    jobs_drain(&ctx->calls);
+    pthread_mutex_lock(&ctx->memory_lock);
+    struct host_block *block = host_block_find(ctx, data);
+    bool is_known = block && block->data == data;
+    if (is_known)
+        host_block_destroy(ctx, block);
+    pthread_mutex_unlock(&ctx->memory_lock);
+    return is_known ? XOVER_OK
+                    : fail(XOVER_ERROR_ARGUMENT,
+                           "xover_host_free: data is not from this context's xover_host_allocate");
+}
