@@ -101,7 +101,7 @@ bool xover_event_done(const xover_event *event)
 xover_status xover_event_wait(xover_event *event)
 {
     if (!event)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: event is NULL", __func__);
+        return fail_null("event");
     jobs_wait(&event->ctx->calls, event->ticket);
     if (!xover_event_done(event))
         return fail(XOVER_ERROR_ARGUMENT, "%s: an asynchronous call cannot wait for a later one",

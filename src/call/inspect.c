@@ -61,7 +61,7 @@ xover_status xover_decide(xover_context *ctx, const xover_kernel *kernel, const 
     struct stage stage;
     struct inquiry inquiry;
     if (!out)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: out is NULL", __func__);
+        return fail_null("out");
     xover_status status =
         decide_for_residency(ctx, kernel, shape, residency, options, &stage, &inquiry);
     return status ? status : decision_write(ctx, stage.binding->description, &stage.choice, out);

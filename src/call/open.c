@@ -59,7 +59,7 @@ xover_status xover_open(const xover_options *options, xover_context **out)
 {
     static const xover_options defaults = {.struct_size = sizeof defaults};
     if (!out)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: out is NULL", __func__);
+        return fail_null("out");
     *out = NULL;
     if (options && check_struct("xover_options", options, sizeof *options))
         return XOVER_ERROR_ARGUMENT;
@@ -119,8 +119,7 @@ void xover_close(xover_context *ctx)
 xover_status xover_reload(xover_context *ctx)
 {
     struct table *table;
-    xover_status status =
-        ctx ? table_load(ctx, &table) : fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+    xover_status status = ctx ? table_load(ctx, &table) : fail_null("ctx");
     if (status)
         return status;
     pthread_mutex_lock(&ctx->lock);
@@ -140,8 +139,7 @@ xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
 {
     struct lane *lane;
     struct lane_kernel known;
-    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known)
-                              : fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known) : fail_null("ctx");
     if (status)
         return status;
     const struct snapshot *snapshot = lane->table->snapshot;
@@ -164,7 +162,7 @@ xover_status xover_allow_devices(xover_context *ctx, const char *devices)
     uint32_t indices[BACKEND_COUNT];
     bool allows_integrated = false;
     if (!ctx)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+        return fail_null("ctx");
     memset(indices, devices ? 0 : 0xff, sizeof indices);
     for (const char *at = devices ? skip_spaces(devices) : ""; *at;) {
         char name[64] = "";

@@ -21,7 +21,7 @@ static void release(struct owned *owned)
 xover_status xover_pipeline_create(xover_context *ctx, xover_pipeline **out)
 {
     if (!ctx || !out)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: %s is NULL", __func__, ctx ? "out" : "ctx");
+        return fail_null(ctx ? "out" : "ctx");
     *out = calloc(1, sizeof **out);
     if (!*out)
         return fail_memory();
@@ -124,7 +124,7 @@ xover_status xover_pipeline_set(xover_pipeline *pipeline, size_t stage, const ch
 xover_status xover_pipeline_run(xover_pipeline *pipeline, xover_event **event)
 {
     if (!pipeline)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: pipeline is NULL", __func__);
+        return fail_null("pipeline");
     struct task *task = &pipeline->task;
     wait_until_idle(pipeline);
     for (size_t i = 0; i < task->stage_count; i++) {

@@ -188,8 +188,7 @@ xover_status xover_warm(xover_context *ctx, const xover_kernel *kernel, const ch
 {
     struct lane *lane;
     struct lane_kernel known;
-    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known)
-                              : fail(XOVER_ERROR_ARGUMENT, "%s: ctx is NULL", __func__);
+    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known) : fail_null("ctx");
     if (status)
         return status;
     const struct description *description = known.binding->description;

@@ -11,14 +11,10 @@ enum {
 /* Sets xover_last_error(), which may itself be one of the arguments. */
 void set_message(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 
-static inline xover_status as_status(xover_status status)
-{
-    return status;
-}
-
 /* A macro, so that compilers and analysers see which status comes back. */
-#define fail(status, ...) (set_message(__VA_ARGS__), as_status(status))
-#define fail_memory() fail(XOVER_ERROR_MEMORY, "out of host memory")
+#define fail(status, ...) (set_message(__VA_ARGS__), (status))
+#define fail_memory() ((xover_status)fail(XOVER_ERROR_MEMORY, "out of host memory"))
+#define fail_null(name) ((xover_status)fail(XOVER_ERROR_ARGUMENT, "%s: %s is NULL", __func__, name))
 
 enum log_level {
     LOG_WARN = 1,

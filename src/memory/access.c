@@ -40,7 +40,7 @@ static xover_status provide(xover_buffer *buffer, struct slot *slot, xover_acces
 xover_status xover_buffer_host(xover_buffer *buffer, xover_access access, void **data)
 {
     if (!buffer || !data)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: %s is NULL", __func__, buffer ? "data" : "buffer");
+        return fail_null(buffer ? "data" : "buffer");
     *data = NULL;
     if (access < XOVER_READ || access > XOVER_READ_WRITE)
         return fail(XOVER_ERROR_ARGUMENT,
@@ -59,7 +59,7 @@ xover_status xover_buffer_host(xover_buffer *buffer, xover_access access, void *
 xover_status xover_buffer_upload(xover_buffer *buffer, const char *device)
 {
     if (!buffer || !device)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: %s is NULL", __func__, buffer ? "device" : "buffer");
+        return fail_null(buffer ? "device" : "buffer");
     if (buffer->home)
         return fail(XOVER_ERROR_ARGUMENT, "%s: buffer wraps memory that stays on %s", __func__,
                     buffer->home->label);

@@ -130,7 +130,7 @@ xover_status xover_buffer_wrap(xover_context *ctx, void *data, size_t row_bytes,
     size_t span;
     xover_status status = check_layout(__func__, ctx, &layout, &span, out);
     if (!status && !data && span)
-        status = fail(XOVER_ERROR_ARGUMENT, "%s: data is NULL", __func__);
+        status = fail_null("data");
     return status ? status : add_buffer(ctx, BUFFER_HOST, &layout, data, out);
 }
 

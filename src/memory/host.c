@@ -68,7 +68,7 @@ void host_block_pin(struct host_block *block, struct slot *slot)
 xover_status xover_host_allocate(xover_context *ctx, size_t bytes, void **out)
 {
     if (!ctx || !out)
-        return fail(XOVER_ERROR_ARGUMENT, "xover_host_allocate: %s is NULL", ctx ? "out" : "ctx");
+        return fail_null(ctx ? "out" : "ctx");
     struct host_block *block;
     *out = NULL;
     pthread_mutex_lock(&ctx->memory_lock);
