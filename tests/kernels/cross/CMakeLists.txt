@@ -22,7 +22,7 @@ target_include_directories(xover_warnings SYSTEM INTERFACE ${PROJECT_BINARY_DIR}
 include(XoverKernels OPTIONAL)
 add_subdirectory(${root}/kernels kernels)
 
-file(GLOB support ${root}/src/core/*.c ${root}/src/os/*.c)
+file(GLOB support ${root}/src/core/*.c ${root}/src/device/*.c ${root}/src/os/*.c)
 add_executable(direct ../direct.c ../trials.c ${support}
   ${root}/tuner/inputs.c ${root}/tuner/trial.c ${root}/tuner/trial_shapes.c)
 # Dropping the typed functions, which nothing calls, drops their need for the rest of the library.

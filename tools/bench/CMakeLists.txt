@@ -1,0 +1,81 @@
+# The benchmark, with whichever peers are installed. Run it with tools/benchmark.
+option(XOVER_BENCH "Build the benchmark, which needs a C++ compiler" OFF)
+if(NOT XOVER_BENCH)
+  return()
+endif()
+
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_executable(xover_open_probe open_probe.c)
+target_link_libraries(xover_open_probe PRIVATE xover xover_warnings ${CMAKE_DL_LIBS})
+
+add_executable(xover_bench
+  dispatch.cpp kernels.cpp loops.cpp main.cpp overhead.cpp processes.cpp race.cpp report.cpp)
+add_dependencies(xover_bench xover_command xover_open_probe)
+target_link_libraries(xover_bench
+  PRIVATE xover xover_warnings OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(xover_bench PRIVATE -Wall -Wextra -Wshadow -Wconversion)
+target_compile_definitions(xover_bench PRIVATE
+  XOVER_COMMAND="$<TARGET_FILE:xover_command>" OPEN_PROBE="$<TARGET_FILE:xover_open_probe>"
+  OWN_DATABASE="${CMAKE_CURRENT_BINARY_DIR}/benchmark.db" STARPU_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+
+# A compiler that does not know this processor may still be told to use its widest vectors.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mprefer-vector-width=512 HAVE_VECTOR_WIDTH)
+set(native -O3 -march=native -fno-trapping-math)
+if(HAVE_VECTOR_WIDTH)
+  list(APPEND native -mprefer-vector-width=512)
+endif()
+set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS "${native}")
+
+# add_peer(NAME SOURCE INCLUDE_DIRS LIBRARY...)
+function(add_peer name source include_dirs)
+  target_sources(xover_bench PRIVATE ${source})
+  target_compile_definitions(xover_bench PRIVATE HAVE_${name})
+  target_include_directories(xover_bench SYSTEM PRIVATE ${include_dirs})
+  target_link_libraries(xover_bench PRIVATE ${ARGN})
+endfunction()
+
+find_path(HALIDE_INCLUDE_DIR Halide.h PATH_SUFFIXES halide14)
+find_library(HALIDE_LIBRARY NAMES Halide14 Halide)
+if(HALIDE_INCLUDE_DIR AND HALIDE_LIBRARY)
+  add_executable(halide_pipelines halide_pipelines.cpp)
+  target_include_directories(halide_pipelines SYSTEM PRIVATE ${HALIDE_INCLUDE_DIR})
+  target_link_libraries(halide_pipelines PRIVATE xover_warnings ${HALIDE_LIBRARY})
+  target_compile_options(halide_pipelines PRIVATE -O0) # it only writes the code that is timed
+  set(objects runtime.o)
+  foreach(kernel squares add copy resize transpose blur)
+    list(APPEND objects ${kernel}_0.o ${kernel}_1.o ${kernel}_2.o ${kernel}_3.o)
+  endforeach()
+  add_custom_command(OUTPUT ${objects} COMMAND halide_pipelines DEPENDS halide_pipelines
+    COMMENT "Compiling Halide's pipelines")
+  add_peer(HALIDE "halide.cpp;${objects}" ${HALIDE_INCLUDE_DIR})
+endif()
+
+find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4)
+find_library(OPENCV_CORE opencv_core)
+find_library(OPENCV_IMGPROC opencv_imgproc)
+if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGPROC)
+  add_peer(OPENCV opencv.cpp ${OPENCV_INCLUDE_DIR} ${OPENCV_IMGPROC} ${OPENCV_CORE})
+endif()
+
+pkg_check_modules(OPENBLAS QUIET openblas)
+if(OPENBLAS_FOUND)
+  add_peer(OPENBLAS sgemm.cpp "${OPENBLAS_INCLUDE_DIRS}" ${OPENBLAS_LINK_LIBRARIES})
+endif()
+
+pkg_search_module(STARPU QUIET starpu-1.4 starpu-1.3)
+if(STARPU_FOUND)
+  add_peer(STARPU starpu.cpp "${STARPU_INCLUDE_DIRS}" ${STARPU_LINK_LIBRARIES})
+endif()
+
+find_library(OPENCL_LIBRARY OpenCL)
+if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR AND OPENCL_LIBRARY)
+  add_peer(OPENCL opencl.cpp ${OPENCL_INCLUDE_DIR} ${OPENCL_LIBRARY})
+endif()
+
+if(XOVER_CUDA AND CUDAToolkit_FOUND)
+  add_peer(CUDA cuda.cpp "${CUDAToolkit_INCLUDE_DIRS}")
+endif()
