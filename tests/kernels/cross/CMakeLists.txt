@@ -19,7 +19,9 @@ target_compile_definitions(xover_warnings INTERFACE _GNU_SOURCE)
 target_include_directories(xover_warnings INTERFACE ${root} ${root}/src/include)
 target_include_directories(xover_warnings SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include)
 
-include(XoverKernels OPTIONAL)
+include(XoverEmbed)
+include(XoverKernels)
+add_subdirectory(${root}/tools/generate generate) # which the build runs in the emulator
 add_subdirectory(${root}/kernels kernels)
 
 file(GLOB support ${root}/src/core/*.c ${root}/src/device/*.c ${root}/src/os/*.c)
