@@ -130,7 +130,7 @@ static bool run_fenced(struct trial *trial, const struct schedule *schedule,
         if (copies[i].data)
             intact &= fence_out(&copies[i], trial->arguments[i], trial->extents.of[i]);
     }
-    return intact && trial_compare(trial);
+    return intact && trial_has_right_outputs(trial) && trial_kept_within_bounds(trial);
 }
 
 struct tally {

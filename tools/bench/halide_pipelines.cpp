@@ -111,26 +111,48 @@ Expr binomial(const Expr &a, const Expr &b, const Expr &centre, const Expr &d, c
     return a + e + (b + d) * 4 + centre * 6;
 }
 
-/* In 16 bits: down and then across, or across into a sliding window and then down. */
-Func blur(ImageParam &in, Choice choice)
+/* Blurs down into a row, which is given its edges so that blurring across needs no clamp. */
+Func blur_down_first(const ImageParam &in, Choice choice)
 {
-    in = ImageParam(UInt(8), 2);
-    Func out, wide, first;
-    wide(x, y) = cast<uint16_t>(BoundaryConditions::repeat_edge(in)(x, y));
-    const int dx = choice.alternative, dy = !choice.alternative;
-    first(x, y) = binomial(wide(x - 2 * dx, y - 2 * dy), wide(x - dx, y - dy), wide(x, y),
-                           wide(x + dx, y + dy), wide(x + 2 * dx, y + 2 * dy));
-    const Expr sum = binomial(first(x - 2 * dy, y - 2 * dx), first(x - dy, y - dx), first(x, y),
-                              first(x + dy, y + dx), first(x + 2 * dy, y + 2 * dx));
+    Func out, down;
+    const RDom column(0, dst_w);
+    auto row = [&](int dy) { return cast<uint16_t>(in(column, clamp(y + dy, 0, dst_h - 1))); };
+    down(x, y) = undef<uint16_t>();
+    down(column, y) = binomial(row(-2), row(-1), row(0), row(1), row(2));
+    for (int distance : {1, 2}) {
+        down(-distance, y) = down(0, y);
+        down(dst_w - 1 + distance, y) = down(dst_w - 1, y);
+    }
+    const Expr sum = binomial(down(x - 2, y), down(x - 1, y), down(x, y), down(x + 1, y), down(x + 2, y));
     out(x, y) = cast<uint8_t>((sum + 128) >> 8);
     out.vectorize(x, 2 * LANES);
     share(out, y, dst_h, choice);
-    first.compute_at(out, y).vectorize(x, 2 * LANES);
-    if (choice.parallel)
-        first.store_at(out, task);
-    else
-        first.store_root();
+    down.compute_at(out, y).update(0).vectorize(column, 2 * LANES);
+    for (int edge = 1; edge < down.num_update_definitions(); edge++)
+        down.update(edge).unscheduled();
+    down.store_at(out, choice.parallel ? task : Var::outermost());
     return out;
+}
+
+/* Blurs across into a sliding window of rows, and then down. */
+Func blur_across_first(const ImageParam &in, Choice choice)
+{
+    Func out, wide, across;
+    wide(x, y) = cast<uint16_t>(BoundaryConditions::repeat_edge(in)(x, y));
+    across(x, y) = binomial(wide(x - 2, y), wide(x - 1, y), wide(x, y), wide(x + 1, y), wide(x + 2, y));
+    const Expr sum = binomial(across(x, y - 2), across(x, y - 1), across(x, y), across(x, y + 1), across(x, y + 2));
+    out(x, y) = cast<uint8_t>((sum + 128) >> 8);
+    out.vectorize(x, 2 * LANES);
+    share(out, y, dst_h, choice);
+    across.compute_at(out, y).vectorize(x, 2 * LANES);
+    across.store_at(out, choice.parallel ? task : Var::outermost());
+    return out;
+}
+
+Func blur(ImageParam &in, Choice choice)
+{
+    in = ImageParam(UInt(8), 2);
+    return choice.alternative ? blur_across_first(in, choice) : blur_down_first(in, choice);
 }
 
 } // namespace
