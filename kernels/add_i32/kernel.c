@@ -14,7 +14,7 @@ static void reference(const xover_work *work)
      .backend = XOVER_CPU,                                                                \
      .version = add_i32_version_##unit,                                                   \
      .vector_unit = (unit_needed),                                                        \
-     .parameters = {[TILE] = {.name = "tile", .values = "65536, 16384, 262144, 1048576"}, \
+     .parameters = {[TILE] = {.name = "tile", .values = "65536, 4096, 16384, 262144"}, \
                     [STREAM] = {.name = "stream", .values = "0, 1"}},                     \
      .accepts = "!(in_place && stream)",                                                  \
      .function = add_##unit,                                                              \

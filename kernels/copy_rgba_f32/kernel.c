@@ -13,7 +13,7 @@ static void reference(const xover_work *work)
      .backend = XOVER_CPU,                                                             \
      .version = copy_rgba_f32_version_##unit,                                          \
      .vector_unit = (unit_needed),                                                     \
-     .parameters = {[TILE] = {.name = "tile", .values = "16384, 4096, 65536, 262144"}, \
+     .parameters = {[TILE] = {.name = "tile", .values = "16384, 1024, 4096, 65536"}, \
                     [STREAM] = {.name = "stream", .values = "0, 1"}},                  \
      .function = copy_rgba_##unit,                                                     \
      .items = "w * h"},

@@ -6,19 +6,6 @@ enum {
     TABLE_COLUMNS = 1024 /* whose source offsets are worked out at a time: 8 KiB of stack */
 };
 
-static inline void convert_pixel(uint8_t *to, const char *from)
-{
-    uint8_t bytes[4];
-    for (size_t channel = 0; channel < 4; channel++) {
-        float scaled = read_f32(from, channel) * 255.0f;
-        scaled = scaled > 0.0f ? scaled : 0.0f;
-        bytes[channel] = (uint8_t)(int32_t)(scaled < 255.0f ? scaled : 255.0f);
-    }
-    to[0] = bytes[2];
-    to[1] = bytes[1];
-    to[2] = bytes[0];
-}
-
 /* convert_group does LANES pixels. On x86 it needs no lower clamp: the minimum passes a NaN on,
  * which converts to the most negative integer, and packing saturates what is negative to 0. */
 #ifdef __x86_64__
@@ -108,17 +95,35 @@ static inline void convert_group(uint8_t *to, const char *row, const size_t *off
 }
 #endif
 
-static inline void convert_row(uint8_t *to, const char *row, const size_t *offsets, size_t count)
+/* Asks for the lines that a group will read. */
+static inline void prefetch_group(const char *row, const size_t *offsets)
+{
+    if (offsets[LANES] - offsets[0] > LANES * LINE_BYTES) {
+        for (size_t i = 0; i < LANES; i++)
+            __builtin_prefetch(row + offsets[i], 0, 2);
+    } else {
+        for (size_t offset = offsets[0]; offset < offsets[LANES]; offset += LINE_BYTES)
+            __builtin_prefetch(row + offset, 0, 2);
+    }
+}
+
+/* There are at least LANES offsets. `next_row` is prefetched, unless it is NULL. */
+static inline void convert_row(uint8_t *to, const char *row, const char *next_row,
+                               const size_t *offsets, size_t count)
 {
     if (count < LANES) {
-        for (size_t x = 0; x < count; x++)
-            convert_pixel(to + x * DST_PIXEL_BYTES, row + offsets[x]);
+        uint8_t group[LANES * DST_PIXEL_BYTES];
+        convert_group(group, row, offsets);
+        memcpy(to, group, count * DST_PIXEL_BYTES);
         return;
     }
     /* The last group overlaps the one before it. */
     size_t last = count - LANES;
-    for (size_t x = 0; x < last; x += LANES)
+    for (size_t x = 0; x < last; x += LANES) {
+        if (next_row)
+            prefetch_group(next_row, offsets + x);
         convert_group(to + x * DST_PIXEL_BYTES, row, offsets + x);
+    }
     convert_group(to + last * DST_PIXEL_BYTES, row, offsets + last);
 }
 
@@ -150,10 +155,13 @@ void XOVER_UNIT(resize_bgr)(const xover_work *work, size_t begin, size_t end)
 {
     const xover_value src = work->arguments[SRC], dst = work->arguments[DST];
     const size_t src_h = work->shape[SRC_H], dst_w = work->shape[DST_W];
-    const bool flip = work->arguments[FLIP].u32;
+    const bool flip = work->arguments[FLIP].u32, prefetch = work->parameters[PREFETCH];
+    const char *top = row_of(&src, flip ? src_h - 1 : 0);
+    const ptrdiff_t stride = (ptrdiff_t)(flip ? -src.stride : src.stride);
     struct ratio column = ratio_at(0, work->shape[SRC_W], dst_w);
     for (size_t x = 0; x < dst_w; x += TABLE_COLUMNS) {
         size_t offsets[TABLE_COLUMNS], count = min_size(TABLE_COLUMNS, dst_w - x);
+        memset(offsets, 0, LANES * sizeof offsets[0]);
         for (size_t i = 0; i < count; i++)
             offsets[i] = ratio_next(&column) * SRC_PIXEL_BYTES;
 
@@ -162,10 +170,12 @@ void XOVER_UNIT(resize_bgr)(const xover_work *work, size_t begin, size_t end)
         for (size_t y = begin; y < end; y++) {
             uint8_t *to = (uint8_t *)row_of(&dst, y) + x * DST_PIXEL_BYTES;
             size_t sy = ratio_next(&row);
+            const char *next_row =
+                prefetch && y + 1 < end ? top + (ptrdiff_t)row.value * stride : NULL;
             if (sy == previous_sy)
                 memcpy(to, to - dst.stride, count * DST_PIXEL_BYTES);
             else
-                convert_row(to, row_of(&src, flip ? src_h - 1 - sy : sy), offsets, count);
+                convert_row(to, top + (ptrdiff_t)sy * stride, next_row, offsets, count);
             previous_sy = sy;
         }
     }

@@ -27,14 +27,15 @@ static void reference(const xover_work *work)
 
 /* The items are rows, and `tile` counts pixels. Nothing streams: what is written is a small part
  * of what is read. */
-#define CPU_VARIANT(unit, unit_needed)                                        \
-    {.name = #unit,                                                           \
-     .backend = XOVER_CPU,                                                    \
-     .version = resize_bgr_u8_version_##unit,                                 \
-     .vector_unit = (unit_needed),                                            \
-     .parameters = {{.name = "tile", .values = "32768, 2048, 8192, 131072"}}, \
-     .function = resize_bgr_##unit,                                           \
-     .items = "dst_h",                                                        \
+#define CPU_VARIANT(unit, unit_needed)                                             \
+    {.name = #unit,                                                                \
+     .backend = XOVER_CPU,                                                         \
+     .version = resize_bgr_u8_version_##unit,                                      \
+     .vector_unit = (unit_needed),                                                 \
+     .parameters = {[TILE] = {.name = "tile", .values = "32768, 512, 2048, 8192"}, \
+                    [PREFETCH] = {.name = "prefetch", .values = "0, 1"}},          \
+     .function = resize_bgr_##unit,                                                \
+     .items = "dst_h",                                                             \
      .tile_items = "max(1, ceil_div(tile, dst_w))"},
 
 /* Each thread does `items` pixels of a column, or more where the grid would be too tall. */

@@ -23,6 +23,11 @@ enum argument {
     FLIP
 };
 
+enum cpu_parameter {
+    TILE,
+    PREFETCH /* the next row to be read, which pays once the source is not cached */
+};
+
 #define DECLARE(unit, vector_unit) cpu_function resize_bgr_##unit;
 XOVER_FOR_EACH_UNIT(DECLARE)
 

@@ -5,7 +5,9 @@
 enum {
     /* Aligning to cache lines adds a block to each row or column, which a short one cannot repay.
      */
-    MIN_ALIGNED_LENGTH = 8 * BLOCK
+    MIN_ALIGNED_LENGTH = 8 * BLOCK,
+    /* Smaller arrays are cached, and prefetching them only costs instructions. */
+    MIN_PREFETCHED_ELEMENTS = 1 << 20
 };
 
 struct span {
@@ -17,6 +19,7 @@ struct tile {
     struct span x, y;
     size_t x_lead, y_lead; /* elements before the first cache line of a source or output row */
     size_t h;
+    bool prefetch;
 };
 
 static inline char *element(const xover_value *array, size_t row, size_t column)
@@ -39,6 +42,13 @@ static inline size_t next_block(size_t at, struct span span, size_t lead)
                                   : min_size(at < lead ? lead : at + BLOCK, span.end - BLOCK);
 }
 
+/* A tile has more rows than the processor's own prefetcher follows. */
+static inline void prefetch_block(const xover_value *array, size_t row, size_t column)
+{
+    for (size_t i = 0; i < BLOCK; i++)
+        __builtin_prefetch(element(array, row + i, column), 0, 2);
+}
+
 static void transpose_thin(const struct tile *tile)
 {
     const struct tile t = *tile;
@@ -52,9 +62,14 @@ static void transpose_cached(const struct tile *tile)
 {
     const struct tile t = *tile;
     for (size_t x = t.x.begin; x < t.x.end; x = next_block(x, t.x, t.x_lead)) {
-        for (size_t y = t.y.begin; y < t.y.end; y = next_block(y, t.y, t.y_lead))
+        for (size_t y = t.y.begin; y < t.y.end; y = next_block(y, t.y, t.y_lead)) {
+            if (t.prefetch) {
+                prefetch_block(&t.src, y, x + 2 * BLOCK);
+                prefetch_block(&t.dst, x + BLOCK, y);
+            }
             transpose_block(element(&t.dst, x, y), t.dst.stride, element(&t.src, y, x),
                             t.src.stride);
+        }
     }
 }
 
@@ -83,9 +98,11 @@ static void transpose_streamed(const struct tile *tile)
     bool on_lines = ((uintptr_t)element(&t.dst, 0, t.y.end) | t.dst.stride) % LINE_BYTES == 0;
     struct span rows = {t.y.begin, on_lines ? t.y.end : min_size(t.y.end + BLOCK, t.h)};
     for (size_t x = t.x.begin; x < t.x.end; x = next_block(x, t.x, t.x_lead)) {
-        for (size_t y = rows.begin; y < rows.end; y = next_block(y, rows, 0))
+        for (size_t y = rows.begin; y < rows.end; y = next_block(y, rows, 0)) {
+            prefetch_block(&t.src, y, x + 2 * BLOCK);
             transpose_block((char *)&turned[0][y - rows.begin], sizeof turned[0],
                             element(&t.src, y, x), t.src.stride);
+        }
         for (size_t i = 0; i < BLOCK; i++)
             stream_row(&t, row_of(&t.dst, x + i), turned[i]);
     }
@@ -103,6 +120,7 @@ void XOVER_UNIT(transpose)(const xover_work *work, size_t begin, size_t end)
     const size_t w = work->shape[W], h = work->shape[H], tile_h = (size_t)work->parameters[TILE_H];
     const size_t across = (w + MAX_TILE_W - 1) / MAX_TILE_W, down = h < tile_h ? 1 : h / tile_h;
     struct tile tile = {.src = work->arguments[SRC], .dst = work->arguments[DST], .h = h};
+    tile.prefetch = w * h > MIN_PREFETCHED_ELEMENTS;
     tile.x_lead = lead_of(&tile.src, w);
     tile.y_lead = lead_of(&tile.dst, h);
     bool stream = work->parameters[STREAM] && ((uintptr_t)tile.dst.data | tile.dst.stride) % 4 == 0;
