@@ -123,7 +123,8 @@ Func blur_down_first(const ImageParam &in, Choice choice)
         down(-distance, y) = down(0, y);
         down(dst_w - 1 + distance, y) = down(dst_w - 1, y);
     }
-    const Expr sum = binomial(down(x - 2, y), down(x - 1, y), down(x, y), down(x + 1, y), down(x + 2, y));
+    const Expr sum =
+        binomial(down(x - 2, y), down(x - 1, y), down(x, y), down(x + 1, y), down(x + 2, y));
     out(x, y) = cast<uint8_t>((sum + 128) >> 8);
     out.vectorize(x, 2 * LANES);
     share(out, y, dst_h, choice);
@@ -139,8 +140,10 @@ Func blur_across_first(const ImageParam &in, Choice choice)
 {
     Func out, wide, across;
     wide(x, y) = cast<uint16_t>(BoundaryConditions::repeat_edge(in)(x, y));
-    across(x, y) = binomial(wide(x - 2, y), wide(x - 1, y), wide(x, y), wide(x + 1, y), wide(x + 2, y));
-    const Expr sum = binomial(across(x, y - 2), across(x, y - 1), across(x, y), across(x, y + 1), across(x, y + 2));
+    across(x, y) =
+        binomial(wide(x - 2, y), wide(x - 1, y), wide(x, y), wide(x + 1, y), wide(x + 2, y));
+    const Expr sum = binomial(across(x, y - 2), across(x, y - 1), across(x, y), across(x, y + 1),
+                              across(x, y + 2));
     out(x, y) = cast<uint8_t>((sum + 128) >> 8);
     out.vectorize(x, 2 * LANES);
     share(out, y, dst_h, choice);

@@ -154,7 +154,8 @@ void compare_outputs(const Job &job, std::vector<Contestant> &contestants, Memor
             next.enter();
         next.run(1);
         if (&next == &contestants.front())
-            memory.expected.assign(memory.out, memory.out + job.out_bytes);
+            memory.expected.assign(static_cast<char *>(job.out),
+                                   static_cast<char *>(job.out) + job.out_bytes);
         require(is_same_output(job, next.team, memory.expected),
                 next.team + " and xover disagree on " + name);
     }
