@@ -14,6 +14,8 @@ enum {
     MAX_SKEW_ELEMENTS = 7
 };
 
+#define refute(...) (set_message(__VA_ARGS__), false)
+
 static const unsigned char *row_of(const struct trial_array *array, const unsigned char *block,
                                    size_t row)
 {
@@ -226,22 +228,22 @@ static bool compare_surroundings(const struct trial *trial, size_t index)
     const char *name = argument->given->name;
     size_t at = first_change(array, 0, array->offset);
     if (at < array->offset)
-        return fail(false, "wrote out of bounds, %zu bytes before %s", array->offset - at, name);
+        return refute("wrote out of bounds, %zu bytes before %s", array->offset - at, name);
     size_t end = array->offset;
     for (size_t row = 0; row < extent->rows; row++) {
         size_t begin = array->offset + row * array->stride;
         if (first_change(array, end, begin) < begin)
-            return fail(false, "wrote out of bounds, between rows %zu and %zu of %s", row - 1, row,
-                        name);
+            return refute("wrote out of bounds, between rows %zu and %zu of %s", row - 1, row,
+                          name);
         end = begin + extent->row_bytes;
         at = array->output == NONE ? first_change(array, begin, end) : end;
         if (at < end)
-            return fail(false, "changed its input %s, at element %zu of row %zu", name,
-                        (at - begin) / argument->element_bytes, row);
+            return refute("changed its input %s, at element %zu of row %zu", name,
+                          (at - begin) / argument->element_bytes, row);
     }
     at = first_change(array, end, array->bytes);
     if (at < array->bytes)
-        return fail(false, "wrote out of bounds, %zu bytes past the end of %s", at - end, name);
+        return refute("wrote out of bounds, %zu bytes past the end of %s", at - end, name);
     return true;
 }
 

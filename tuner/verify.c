@@ -143,11 +143,12 @@ static enum verdict wrong_in(const struct trial *trial)
     const struct trial_setting *setting = &trial->setting;
     char shape[SHAPE_TEXT_BYTES];
     shape_format(trial->description, setting->shape, shape);
-    return fail(VERDICT_WRONG, "at %s%s%s: %s", shape, setting->unaligned ? ", unaligned" : "",
+    set_message("at %s%s%s: %s", shape, setting->unaligned ? ", unaligned" : "",
                 setting->special && trial->description->kernel->special_values
                     ? ", with special values"
                     : "",
                 xover_last_error());
+    return VERDICT_WRONG;
 }
 
 enum verdict verify_trial(struct verifier *verifier, const struct schedule *schedule,

@@ -36,7 +36,7 @@ struct turn {
     int fd;
 };
 
-struct turn *turn_open(void)
+xover_status turn_open(struct turn **out)
 {
     char path[OS_PATH_BYTES];
     snprintf(path, sizeof path, "%s/xover-turn.lock", temporary_folder());
@@ -48,14 +48,14 @@ struct turn *turn_open(void)
     else if (errno == EEXIST)
         fd = open(path, flags);
     if (fd < 0)
-        return fail(NULL, "cannot open %s: %s", path, strerror(errno));
-    struct turn *turn = malloc(sizeof *turn);
-    if (!turn) {
+        return fail(XOVER_ERROR_UNAVAILABLE, "cannot open %s: %s", path, strerror(errno));
+    *out = malloc(sizeof **out);
+    if (!*out) {
         close(fd);
-        return fail(NULL, "out of host memory");
+        return fail_memory();
     }
-    turn->fd = fd;
-    return turn;
+    (*out)->fd = fd;
+    return XOVER_OK;
 }
 
 bool turn_try(struct turn *turn)

@@ -9,7 +9,7 @@ void host_sleep_ns(double ns); /* a signal may cut it short */
 /* The right to measure on this machine, whoever asks: a lock on a file in $TMPDIR or /tmp. */
 struct turn;
 
-struct turn *turn_open(void); /* NULL, with a message, if there can be no such lock */
+xover_status turn_open(struct turn **out);
 bool turn_try(struct turn *turn);
 void turn_close(struct turn *turn); /* accepts NULL */
 

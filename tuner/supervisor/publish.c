@@ -233,7 +233,7 @@ bool tuning_publish(struct tuning *tuning, bool is_settled)
     draft.publication.kernel.description = draft.description;
     bool has_memory = draft.description && draft_timings(&draft) && draft_verdicts(&draft) &&
                       draft_contenders(&draft) && draft_images(&draft);
-    xover_status status = has_memory ? draft_choices(&draft) : (xover_status)fail_memory();
+    xover_status status = has_memory ? draft_choices(&draft) : fail_memory();
     if (status == XOVER_OK && !store_publish(session->store, &draft.publication))
         status = fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
     discard(&draft);

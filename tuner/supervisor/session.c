@@ -186,8 +186,7 @@ xover_status session_open_store(struct session *session, enum store_mode mode)
 
 xover_status session_take_turn(struct session *session)
 {
-    session->turn = turn_open();
-    if (!session->turn) {
+    if (turn_open(&session->turn) != XOVER_OK) {
         session_notice(session, "%s; so other calibrations may disturb this one",
                        xover_last_error());
         return XOVER_OK;

@@ -13,8 +13,10 @@ double shape_bytes(const struct description *description, const uint64_t *shape,
     struct extents extents;
     if (shape_extents(description, shape, &extents) != XOVER_OK)
         return -1;
-    if (extents.is_empty)
-        return fail(-1, "%s: there is no work in this shape", description->kernel->name);
+    if (extents.is_empty) {
+        set_message("%s: there is no work in this shape", description->kernel->name);
+        return -1;
+    }
     if (size)
         *size = extents.size;
     double bytes = 0;
