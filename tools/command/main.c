@@ -11,13 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak xover_hand_over
-#pragma weak command_devices
-#pragma weak command_calibrate
-#pragma weak command_audit
-#pragma weak command_status
 #pragma weak command_report
-#pragma weak command_explain
 
 enum trait {
     WRITES = 1,       /* the database */
@@ -164,8 +158,7 @@ int main(int argc, char **argv)
     size_t kernel_count = 0;
     while (kernels[kernel_count])
         kernel_count++;
-    if (xover_hand_over)
-        xover_hand_over(kernels, kernel_count);
+    xover_hand_over(kernels, kernel_count);
 
     /* A limit on file size is then a full disk, which the database survives and explains. */
     signal(SIGXFSZ, SIG_IGN);
