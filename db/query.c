@@ -63,7 +63,7 @@ size_t db_run(struct db_connection *db, const char *sql, const struct db_value *
 {
     do {
         sqlite3_stmt *statement = db_prepare(db, sql, values);
-        if (!statement)
+        if (!sql || !statement)
             break;
         sql += strlen(sqlite3_sql(statement));
         while (db_step(db, statement))
