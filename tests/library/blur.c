@@ -98,6 +98,12 @@ static void every_radius_and_channel_count_matches_the_reference(void **state)
     }
 }
 
+static void images_may_span_tiles(void **state)
+{
+    check_against_reference(state, ALL_DEVICES, (uint64_t[]){91, 67, 3, 2}, 276, 0);
+    check_against_reference(state, ALL_DEVICES, (uint64_t[]){67, 35, 4, 7}, 269, 1);
+}
+
 /* Each way in which a row can end within, at or just past a vector. */
 static void rows_of_every_short_length_match_the_reference(void **state)
 {
@@ -141,6 +147,7 @@ int main(void)
         cmocka_unit_test(edges_are_clamped_and_channels_kept_apart),
         cmocka_unit_test(white_stays_white_at_every_radius),
         cmocka_unit_test(every_radius_and_channel_count_matches_the_reference),
+        cmocka_unit_test(images_may_span_tiles),
         cmocka_unit_test(rows_of_every_short_length_match_the_reference),
         cmocka_unit_test(long_rows_match_the_reference_at_any_alignment),
         cmocka_unit_test(bad_arguments_are_named_and_nothing_is_written),

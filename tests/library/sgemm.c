@@ -39,6 +39,8 @@ static void products_may_span_tiles_and_panels(void **state)
 {
     FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), CPU_SCHEDULES)
         check_conventions(*state, forced, 101, 83, 261, 1, 0.5f);
+    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES)
+        check_conventions(*state, forced, 131, 133, 9, 1, 0.5f);
 }
 
 static void a_beta_of_zero_hides_nan_in_c(void **state)
