@@ -29,7 +29,7 @@ function(xover_test_environment name)
 endfunction()
 
 option(XOVER_TEST_REAL_GPU "Test with the installed CUDA driver, not the simulated one" OFF)
-if(XOVER_CUDA AND CUDAToolkit_FOUND AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/sim_cuda/CMakeLists.txt)
+if(XOVER_CUDA AND CUDAToolkit_FOUND)
   add_subdirectory(sim_cuda)
 endif()
 
