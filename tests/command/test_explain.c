@@ -77,6 +77,10 @@ static void text_reads_like_an_answer(void **state)
     assert_contains(text, "A first call runs on cpu");
     assert_contains(text, "Runners-up:");
     assert_contains(text, "and below (n=");
+    text = succeed("xover explain test.scale 1M --resident ' CUDA:0'");
+    assert_contains(text, "with data on cuda:0, runs on");
+    assert_null(strstr(text, "first call"));
+    assert_contains(succeed("xover explain test.scale 1Ki --device cuda"), " 1/20 ");
 }
 
 static void residency_overrides_and_forcing_each_decide(void **state)

@@ -5,6 +5,8 @@
 #include "tools/command/explain_change.h"
 #include "tools/command/results.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +22,7 @@ static const char *const SOURCES[] = {[XOVER_SOURCE_DEFAULT] = "default",
 
 struct answer {
     struct question question;
-    char shape[SHAPE_TEXT_BYTES];
+    char shape[SHAPE_TEXT_BYTES], residency[2 * LABEL_BYTES];
     double size;
     struct explanation explanation;
     struct change changes[MAX_CHANGES];
@@ -122,8 +124,10 @@ static struct figure human_margin(double fraction)
     struct figure figure;
     if (fraction >= 1)
         snprintf(figure.text, sizeof figure.text, fraction < 9 ? "%.1fx" : "%.0fx", fraction + 1);
+    else if (fraction <= -0.5) /* the winner was forced or overridden */
+        snprintf(figure.text, sizeof figure.text, "1/%.0f", 1 / (fraction + 1));
     else
-        snprintf(figure.text, sizeof figure.text, "%+.0f%%", 100 * fraction);
+        snprintf(figure.text, sizeof figure.text, "%+.0f%%", round(100 * fraction) + 0.0);
     return figure;
 }
 
@@ -194,6 +198,23 @@ static int print_text(const struct answer *answer)
 
 /* ---- Asking ---- */
 
+/* Once it has been accepted, the residency is printed as the database would have it. */
+static void tidy_residency(struct answer *answer)
+{
+    const char *typed = answer->question.residency;
+    for (size_t length = 0; *typed && length + 1 < sizeof answer->residency; typed++)
+        if (!isspace((unsigned char)*typed))
+            answer->residency[length++] = (char)tolower((unsigned char)*typed);
+    bool is_host = !answer->residency[0] || strcmp(answer->residency, "cpu") == 0 ||
+                   strcmp(answer->residency, "host") == 0;
+    answer->question.residency = is_host ? "host" : answer->residency;
+    /* A device that holds the data has been started. */
+    if (!is_host) {
+        answer->explanation.winner.startup_ns = 0;
+        answer->explanation.first_call = answer->explanation.winner;
+    }
+}
+
 static xover_status ask(const struct invocation *invocation, struct answer *answer)
 {
     const struct options *options = &invocation->options;
@@ -203,7 +224,7 @@ static xover_status ask(const struct invocation *invocation, struct answer *answ
     question->residency = options->resident ? options->resident : "host";
     char typed[MESSAGE_BYTES] = "";
     for (size_t i = 0; i < options->operands.count; i++)
-        text_append(typed, sizeof typed, "%s ", options->operands.items[i]);
+        text_append(typed, sizeof typed, "%s%s", i ? " " : "", options->operands.items[i]);
     if (strlen(typed) + 1 == sizeof typed)
         return fail(XOVER_ERROR_ARGUMENT, "the shape is longer than %zu bytes", sizeof typed - 2);
 
@@ -222,6 +243,7 @@ static xover_status ask(const struct invocation *invocation, struct answer *answ
                               question->residency, &answer->explanation);
     if (status)
         return status;
+    tidy_residency(answer);
     answer->size = extents.size;
     shape_format(description, question->shape, answer->shape);
     answer->change_count = find_changes(question, &answer->explanation.winner, answer->changes);
