@@ -1,8 +1,10 @@
 # The xover command. All but its main is a library, so that the tests reach the parsers.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c report/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(xover_command_parts STATIC ${sources} $<TARGET_OBJECTS:xover_kernel_objects>)
 target_link_libraries(xover_command_parts PUBLIC xover_tuner_internal)
+xover_embed(xover_command_parts report_css report/report.css)
+xover_embed(xover_command_parts report_js report/report.js)
 
 # A module finds all of libxover's functions in the command, whether the command uses them or not.
 add_executable(xover_command main.c $<TARGET_OBJECTS:xover_objects>

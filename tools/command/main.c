@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak command_report
-
 enum trait {
     WRITES = 1,       /* the database */
     RUNS_KERNELS = 2, /* so one that is only described in the database is of no use */
