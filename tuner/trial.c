@@ -14,6 +14,9 @@ enum {
     MAX_SKEW_ELEMENTS = 7
 };
 
+/* Where NaN is right, the poison is a number that no code arrives at by accident. */
+static const float POISON_FOR_NAN = -12345.678f;
+
 #define refute(...) (set_message(__VA_ARGS__), false)
 
 static const unsigned char *row_of(const struct trial_array *array, const unsigned char *block,
@@ -94,10 +97,10 @@ static void poison(struct trial *trial, size_t index)
         size_t count = extent->row_bytes / argument->element_bytes;
         if (argument->given->type == XOVER_F32) {
             for (size_t i = 0; i < count; i++)
-                ((float *)before)[i] = isnan(((const float *)expected)[i]) ? 0 : NAN;
+                ((float *)before)[i] = isnan(((const float *)expected)[i]) ? POISON_FOR_NAN : NAN;
         } else if (argument->given->type == XOVER_F64) {
             for (size_t i = 0; i < count; i++)
-                ((double *)before)[i] = isnan(((const double *)expected)[i]) ? 0 : NAN;
+                ((double *)before)[i] = isnan(((const double *)expected)[i]) ? POISON_FOR_NAN : NAN;
         } else {
             for (size_t i = 0; i < extent->row_bytes; i++)
                 before[i] = expected[i] ^ 0x80;

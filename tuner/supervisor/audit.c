@@ -240,6 +240,7 @@ bool tuning_audit(struct tuning *tuning, size_t shape_count, uint64_t seed, doub
                   struct audit *out)
 {
     struct session *session = tuning->session;
+    tuning->times_idle_threads = true; /* a fixed schedule has to take every shape */
     struct auditor auditor = {.tuning = tuning};
     *out = (struct audit){.shapes = calloc(shape_count, sizeof *out->shapes)};
     if (!out->shapes)

@@ -153,8 +153,10 @@ static xover_status load_jobs(struct calibration *calibration)
                          tuning_freshness(job->tuning, reason) != FRESH;
         job->is_refined = !job->is_needed;
         calibration->needed_count += job->is_needed;
-        if (job->is_needed)
-            notice_short_series(session, job->tuning->description);
+        if (!job->is_needed)
+            continue;
+        tuning_reopen(job->tuning);
+        notice_short_series(session, job->tuning->description);
     }
     session->reserved_s = fmin(FINISHING_S * (double)calibration->needed_count,
                                MOST_FINISHING_PART * session->options.budget_s);

@@ -4,6 +4,37 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_first_at_its_shape(const struct tuning *tuning, size_t index)
+{
+    const struct timing *timing = &tuning->timings[index];
+    for (const struct timing *other = timing; other-- > tuning->timings;)
+        if (other->size == timing->size &&
+            memcmp(other->shape, timing->shape, sizeof other->shape) == 0)
+            return false;
+    return true;
+}
+
+/* Left blank, such a shape would be predicted from those where the threads do help. */
+static bool mark_idle_threads(struct tuning *tuning)
+{
+    for (size_t i = 0, count = tuning->timing_count; i < count; i++) {
+        if (!is_first_at_its_shape(tuning, i))
+            continue;
+        struct timing mark = tuning->timings[i];
+        mark.resident = mark.is_skipped = false;
+        mark.effort = PLAN_GLANCE;
+        mark.answer = (struct answer){0};
+        for (struct candidate *each = tuning->candidates; each; each = each->next) {
+            mark.candidate = each;
+            if ((each->contends_in >> mark.modes & 1) &&
+                schedule_has_idle_threads(tuning, &each->schedule, mark.shape) &&
+                !tuning_timing(tuning, each, mark.shape, false) && !tuning_record(tuning, &mark))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool tuning_elect(struct tuning *tuning)
 {
     struct planning *planning = planning_create(tuning, SCOPE_ALL);
@@ -21,7 +52,7 @@ bool tuning_elect(struct tuning *tuning)
         }
     }
     planning_destroy(planning);
-    return true;
+    return mark_idle_threads(tuning);
 }
 
 const xover_variant *candidate_variant(const struct tuning *tuning,

@@ -70,7 +70,7 @@ static enum outcome ask_for_list(struct session *session, xover_backend backend)
 static void add_listed(struct session *session, xover_backend backend, enum outcome outcome)
 {
     const struct reply *reply = &session->reply;
-    char reason[REASON_BYTES] = "";
+    char reason[CAUSE_BYTES] = "";
     if (outcome == OUTCOME_STOPPED)
         return;
     if (outcome == OUTCOME_ANSWERED && reply->status == XOVER_OK) {
@@ -85,7 +85,7 @@ static void add_listed(struct session *session, xover_backend backend, enum outc
 
 static void add_broken_icd(struct session *session, const char *path)
 {
-    char reason[REASON_BYTES] = "";
+    char reason[CAUSE_BYTES] = "";
     text_append(reason, sizeof reason, "when loaded, it %s", session->death.reason);
     add_unusable(session, "opencl", path, reason)->is_broken_icd = true;
 }

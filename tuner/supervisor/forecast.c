@@ -1,5 +1,7 @@
-/* Forecasts a call's time before it is made, so that a hopeless one is not. */
+/* Forecasts a call's time before it is made, so that a hopeless or needless one is not. */
 #include "tuner/supervisor/tuning.h"
+
+#include "src/call/launch.h"
 
 #include <math.h>
 
@@ -74,4 +76,20 @@ bool forecast_is_hopeless(const struct tuning *tuning, const struct timing *call
         return false;
     double cpu_ns = device_best_ns(tuning, call, 0);
     return cpu_ns > 0 && ns > LEAST_HOPELESS_RATIO * cpu_ns && ns * (ns / cpu_ns) > HOPELESS_NS;
+}
+
+bool schedule_has_idle_threads(const struct tuning *tuning, const struct schedule *schedule,
+                               const uint64_t *shape)
+{
+    const struct description *description = tuning->description;
+    size_t threads = schedule_threads(description, schedule);
+    struct schedule alone = *schedule;
+    struct tiling tiling;
+    if (threads == 1 || !tiling_make(description, schedule, shape, &tiling) ||
+        2 * tiling.tiles > threads)
+        return false;
+    const struct variant *variant = &description->variants[schedule->variant];
+    alone.parameters[variant->threads_index] = 1;
+    return formula_holds(&variant->constraint, alone.parameters) &&
+           schedule_accepts(description, &alone, shape);
 }

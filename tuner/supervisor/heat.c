@@ -247,6 +247,9 @@ static void screen(struct heat *heat, struct entrant *entrant)
     if (heat->bytes < 0 ||
         !schedule_accepts(heat->tuning->description, &candidate->schedule, heat->at.shape))
         record(heat, entrant, heat->bytes < 0);
+    else if (!heat->tuning->times_idle_threads &&
+             schedule_has_idle_threads(heat->tuning, &candidate->schedule, heat->at.shape))
+        record(heat, entrant, false);
     else if (is_too_large || forecast_is_hopeless(heat->tuning, &call))
         skip(heat, entrant);
 }

@@ -64,11 +64,11 @@ static enum outcome bury(struct session *session, double hung_s)
     session->worker = NULL;
     death->was_killed = end.was_killed;
     if (death->has_hung)
-        text_append(death->reason, REASON_BYTES, "hung for %d s", (int)ceil(hung_s));
+        text_append(death->reason, CAUSE_BYTES, "hung for %d s", (int)ceil(hung_s));
     else
-        text_append(death->reason, REASON_BYTES, "%s", end.how);
+        text_append(death->reason, CAUSE_BYTES, "%s", end.how);
     if (*end.output)
-        text_append(death->reason, REASON_BYTES, ", having printed \"%s\"", end.output);
+        text_append(death->reason, CAUSE_BYTES, ", having printed \"%s\"", end.output);
     return OUTCOME_DIED;
 }
 
@@ -179,7 +179,11 @@ enum outcome session_ask(struct session *session)
         start_worker(session);
     if (!session->worker)
         return OUTCOME_STOPPED;
+    uint64_t start_ns = os_now_ns();
     enum outcome outcome = exchange(session, &session->request);
+    log_line(LOG_DEBUG, "%llu us, %zu entries, effort %d: %s",
+             (unsigned long long)(os_now_ns() - start_ns) / 1000, session->request.entry_count,
+             (int)session->request.effort, session->activity);
     if (outcome == OUTCOME_ANSWERED && session->reply.needs_restart)
         session_stop_worker(session);
     return outcome;

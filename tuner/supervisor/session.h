@@ -11,7 +11,7 @@
 enum {
     MAX_ICDS = 16,
     MAX_UNUSABLE = 2 * MAX_BACKEND_DEVICES + MAX_ICDS + BACKEND_COUNT,
-    REASON_BYTES = 768
+    CAUSE_BYTES = 768
 };
 
 struct found_device {
@@ -29,7 +29,7 @@ struct found_device {
 struct unusable {
     char label[LABEL_BYTES];
     char name[OS_PATH_BYTES];
-    char reason[REASON_BYTES];
+    char reason[CAUSE_BYTES];
     bool is_gpu;
     bool is_broken_icd; /* it crashed or hung its worker */
 };
@@ -39,7 +39,7 @@ struct death {
     enum step step;
     int entry;
     bool has_hung, was_killed;
-    char reason[REASON_BYTES];
+    char reason[CAUSE_BYTES];
 };
 
 struct session {

@@ -363,3 +363,34 @@ bool tuning_has_new_conditions(const struct tuning *tuning)
            (earlier->profile.cold != options->cold ||
             fabs(earlier->profile.interval_ns - options->interval_s * 1e9) >= 1);
 }
+
+/* Whether the variant was tried on the device, with all the threads that it may have now. */
+static bool was_variant_tried(const struct tuning *tuning, size_t device, size_t variant)
+{
+    const struct space *space = &tuning->spaces[variant];
+    size_t most_threads =
+        schedule_threads(tuning->description, &space->schedules[space->count - 1]);
+    for (const struct candidate *each = tuning->candidates; each; each = each->next)
+        if (each->device == device && each->schedule.variant == variant &&
+            (each->rejection ||
+             schedule_threads(tuning->description, &each->schedule) >= most_threads))
+            return true;
+    return false;
+}
+
+/* The planner takes a shape as searched once any of a device's times there is more than a glance.
+ */
+void tuning_reopen(struct tuning *tuning)
+{
+    for (size_t device = 0; device < tuning->session->device_count; device++) {
+        bool has_news = false;
+        for (size_t i = 0; i < tuning->description->variant_count; i++)
+            has_news |=
+                tuning_is_eligible(tuning, device, i) && !was_variant_tried(tuning, device, i);
+        if (!has_news || !tuning->session->devices[device].is_measured)
+            continue;
+        for (size_t i = 0; i < tuning->timing_count; i++)
+            if (tuning->timings[i].candidate->device == device)
+                tuning->timings[i].effort = PLAN_GLANCE;
+    }
+}

@@ -57,6 +57,7 @@ struct tuning {
     struct store_image *images;
     size_t image_count;
 
+    bool times_idle_threads;     /* see schedule_has_idle_threads */
     bool has_news;               /* since it was last published */
     bool replaces_all;           /* earlier results were set aside, and are still in the database */
     char failure[MESSAGE_BYTES]; /* if not empty, why this kernel cannot be calibrated */
@@ -79,6 +80,9 @@ xover_status tuning_assume_libraries(struct tuning *tuning);
 
 /* Takes in the database's results; with `force`, only those of devices that are not measured. */
 xover_status tuning_load(struct tuning *tuning, bool force);
+
+/* Has the planner search again on each device where there is something new to try. */
+void tuning_reopen(struct tuning *tuning);
 
 /* Whether the profile was published with other conditions than the session has. */
 bool tuning_has_new_conditions(const struct tuning *tuning);
@@ -135,6 +139,12 @@ double forecast_ns(const struct tuning *tuning, const struct timing *call);
 
 /* Whether the call would take long, and only to lose by far. */
 bool forecast_is_hopeless(const struct tuning *tuning, const struct timing *call);
+
+/* Whether the shape has so few tiles that the schedule runs just as one with fewer threads does.
+ * Calibration says that it cannot run there: that saves time, and the choices name the threads
+ * that are really used. */
+bool schedule_has_idle_threads(const struct tuning *tuning, const struct schedule *schedule,
+                               const uint64_t *shape);
 
 /* ---- heat.c ---- */
 
