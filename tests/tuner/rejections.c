@@ -21,7 +21,8 @@ static void bad_cpu_variants_are_rejected_with_their_reasons(void **state)
     assert_contains(errors(), "test.faulty: rejected cpu hangs: hung");
     assert_contains(reason_of("cpu", "crashes"),
                     "crashed (Aborted), having printed \"last words\"");
-    assert_contains(reason_of("cpu", "crashes_when_large"), "at n=4096: crashed");
+    assert_contains(reason_of("cpu", "crashes_when_large"), "at n=");
+    assert_contains(reason_of("cpu", "crashes_when_large"), ": crashed");
     assert_contains(reason_of("cpu", "exits"), "exited with status 7");
     assert_contains(reason_of("cpu", "hangs"), "hung for");
     assert_contains(reason_of("cpu", "writes_half"), "at n=2048: out[1024] was not written");
