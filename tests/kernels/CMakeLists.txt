@@ -15,21 +15,23 @@ if(XOVER_TEST_REAL_GPU)
   kernels_on(cuda ARGUMENTS cuda:0 4000000 40 tall ENVIRONMENT XOVER_TEST_REAL_GPU=1)
 elseif(TARGET sim_cuda)
   kernels_on(cuda ARGUMENTS cuda:0 20000 10 tall)
+  set_tests_properties(kernels_cuda PROPERTIES LABELS slow)
 endif()
 if((XOVER_TEST_REAL_GPU OR TARGET sim_cuda) AND XOVER_PTX_ARCHITECTURE)
-  kernels_on(cuda_without_nvrtc ARGUMENTS cuda:0 2000 2 short ENVIRONMENT XOVER_NVRTC=/nonexistent)
+  kernels_on(cuda_without_nvrtc ARGUMENTS cuda:0 3000 2 short ENVIRONMENT XOVER_NVRTC=/nonexistent)
 endif()
 
 if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR)
   kernels_on(opencl ARGUMENTS opencl:0 100000 10 tall)
+  set_tests_properties(kernels_opencl PROPERTIES LABELS slow)
 
   # Oclgrind reports what it finds and carries on, so its output decides.
   find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
   if(OCLGRIND_ICD)
     file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/oclgrind/oclgrind.icd "${OCLGRIND_ICD}\n")
-    kernels_on(oclgrind ARGUMENTS opencl:0 2000 3 short ENVIRONMENT OCLGRIND_DATA_RACES=1
+    kernels_on(oclgrind ARGUMENTS opencl:0 3000 3 short ENVIRONMENT OCLGRIND_DATA_RACES=1
       OCLGRIND_UNIFORM_WRITES=1 OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/oclgrind)
-    set_tests_properties(kernels_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION
+    set_tests_properties(kernels_oclgrind PROPERTIES LABELS slow FAIL_REGULAR_EXPRESSION
       "Invalid (read|write|memory)|Unaligned address|data race|divergence|OCLGRIND FATAL|Kernel: ")
   endif()
 endif()

@@ -78,6 +78,20 @@ static void check_setting(struct check *check, const struct trial_setting *setti
     trial_destroy(trial);
 }
 
+/* Every schedule once, on a shape that gives it several tiles, as far as the size allows. */
+static void check_whole_deck(struct check *check, const struct deck *deck)
+{
+    for (size_t i = 0; i < deck->count; i++) {
+        struct trial_setting setting;
+        struct trial *trial;
+        if (!trial_spanning(check->description, &deck->schedules[i], 0, run.max_size, i, &setting))
+            continue;
+        assert_int_equal(trial_create(check->description, &setting, &trial), XOVER_OK);
+        check_schedule(check, &deck->schedules[i], trial);
+        trial_destroy(trial);
+    }
+}
+
 /* The schedule that asks for the tallest grid, and of those the one with the smallest groups. */
 static const struct schedule *tallest(const struct description *description,
                                       const struct deck *deck, const uint64_t *shape)
@@ -141,6 +155,8 @@ static void every_variant_matches_the_reference(void **state)
     size_t count = list_trials(check.description, run.max_size, run.random_count, settings);
     for (size_t i = 0; i < count; i++)
         check_setting(&check, &settings[i]);
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        check_whole_deck(&check, &check.decks[i]);
     if (run.tall)
         check_tall_arrays(&check);
 
