@@ -1,0 +1,240 @@
+/* The runtime tests' rig. */
+#include "tests/call/rig.h"
+
+#include "db/store.h"
+#include "src/core/schedule.h"
+#include "src/dispatch/choices.h"
+#include "src/dispatch/offers.h"
+#include "src/os/os.h"
+
+#include <sqlite3.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <xover/cuda.h>
+#include <xover/opencl.h>
+
+xover_backend rig_backend;
+const char *rig_device;
+char rig_database[64];
+
+int rig_set_up(void **state)
+{
+    (void)state;
+    const char *name = getenv("TEST_BACKEND");
+    rig_backend = name && strcmp(name, "cuda") == 0 ? XOVER_CUDA : XOVER_OPENCL;
+    rig_device = rig_backend == XOVER_CUDA ? "cuda:0" : "opencl:0";
+    snprintf(rig_database, sizeof rig_database, "rig-%ld.db", (long)getpid());
+    unlink(rig_database);
+    return 0;
+}
+
+int rig_tear_down(void **state)
+{
+    (void)state;
+    unlink(rig_database);
+    return 0;
+}
+
+xover_context *rig_open(xover_options options)
+{
+    xover_context *ctx = NULL;
+    if (!options.database)
+        options.database = rig_database;
+    assert_ok(xover_open(&options, &ctx));
+    return ctx;
+}
+
+void rig_sql(const char *statement)
+{
+    sqlite3 *db;
+    assert_int_equal(sqlite3_open(rig_database, &db), SQLITE_OK);
+    if (sqlite3_exec(db, statement, NULL, NULL, NULL) != SQLITE_OK)
+        fail_msg("%s: %s", statement, sqlite3_errmsg(db));
+    sqlite3_close(db);
+}
+
+static struct store *open_store(const struct world *world)
+{
+    struct machine machine;
+    struct device_info infos[MAX_BACKEND_DEVICES];
+    size_t count;
+    char error[STORE_ERROR_BYTES];
+    os_machine(&machine);
+    assert_ok(backend_of(rig_backend)->list(infos, &count));
+    struct store *store = store_open(rig_database, STORE_WRITE, error);
+    assert_non_null(store);
+    const struct store_device devices[] = {
+        {.label = "cpu", .name = machine.cpu_model, .driver = ""},
+        {.label = rig_device, .name = infos[0].name, .driver = infos[0].driver, .is_gpu = true}};
+    assert_true(store_bind(
+        store,
+        &(struct store_machine){machine.fingerprint, machine.cpu, machine.gpus, machine.drivers},
+        devices, 2));
+    const double most_bytes = 1e10;
+    struct transfer_point up[] = {
+        {1, world->transfer_ns},
+        {most_bytes, world->transfer_ns + most_bytes * world->upload_ns_per_byte}};
+    struct transfer_point down[] = {
+        {1, world->transfer_ns},
+        {most_bytes, world->transfer_ns + most_bytes * world->download_ns_per_byte}};
+    struct transfer_point shared[] = {{1, 1}, {most_bytes, 1}};
+    struct snapshot_device measured = {.startup_ns = world->device_startup_ns};
+    measured.transfers[UPLOAD][HOST_PAGEABLE] = (struct transfer_curve){up, 2};
+    measured.transfers[DOWNLOAD][HOST_PAGEABLE] = (struct transfer_curve){down, 2};
+    for (size_t direction = 0; direction < DIRECTION_COUNT && world->shares_for_free; direction++)
+        measured.transfers[direction][HOST_SHARED] = (struct transfer_curve){shared, 2};
+    assert_true(store_put_device(store, 1, &measured));
+    return store;
+}
+
+enum {
+    MAX_POINTS = 128,
+    MAX_LINES = 4
+};
+
+struct planted {
+    char schedule[SCHEDULE_TEXT_BYTES];
+    uint64_t shapes[MAX_POINTS * XOVER_MAX_DIMENSIONS];
+    struct snapshot_point points[MAX_POINTS];
+};
+
+static struct snapshot_contender plant_line(const struct description *description,
+                                            const struct line *line, struct planted *out)
+{
+    struct schedule_pattern pattern;
+    struct schedule schedule;
+    size_t variant = 0, count = 0;
+    assert_ok(pattern_parse(line->schedule, &pattern));
+    while (description->variants[variant].given->backend !=
+               (line->on_device ? rig_backend : XOVER_CPU) ||
+           !pattern_complete(description, &pattern, variant, NULL, 1, &schedule))
+        assert_true(++variant < description->variant_count);
+    schedule_format(description, &schedule, out->schedule);
+    for (size_t i = 0; i < description->series_count; i++) {
+        const xover_series *series = description->series[i].given;
+        for (uint64_t size = series->min_size; size <= series->max_size; size *= 2) {
+            uint64_t *shape = out->shapes + count * description->dimension_count;
+            struct extents extents;
+            assert_true(count < MAX_POINTS && series_shape(description, i, size, shape));
+            assert_ok(shape_extents(description, shape, &extents));
+            out->points[count++] = (struct snapshot_point){
+                (float)(line->fixed_ns + line->ns_per_size * extents.size), 0, 0.001f};
+        }
+    }
+    return (struct snapshot_contender){
+        line->on_device, out->schedule, description->variants[variant].key, 0, count,
+        out->shapes,     out->points};
+}
+
+void rig_plant(const xover_kernel *kernel, struct world world)
+{
+    static struct planted planted[MAX_LINES];
+    struct description *description;
+    struct snapshot_contender contenders[MAX_LINES];
+    struct store_variant variants[MAX_VARIANTS];
+    struct store_choice choices[256];
+    struct computed_choice *computed;
+    size_t count = 0, choice_count;
+    struct store *store = open_store(&world);
+    assert_ok(description_create(kernel, &description));
+    for (; count < MAX_LINES && world.lines[count].fixed_ns > 0; count++)
+        contenders[count] = plant_line(description, &world.lines[count], &planted[count]);
+    for (size_t i = 0; i < description->variant_count; i++)
+        variants[i] =
+            (struct store_variant){backend_name(kernel->variants[i].backend),
+                                   kernel->variants[i].name, description->variants[i].key, NULL};
+    struct snapshot_kernel results = {.dimension_count = description->dimension_count,
+                                      .contenders = contenders,
+                                      .contender_count = count};
+    assert_ok(
+        choices_compute(description, store_devices(store), 2, &results, &computed, &choice_count));
+    for (size_t i = 0; i < choice_count; i++)
+        choices[i] =
+            (struct store_choice){computed[i].choice, computed[i].low_size, computed[i].high_size};
+    struct store_publication publication = {
+        .kernel = {kernel->name, description->signature, description->revision, "{}", variants,
+                   description->variant_count},
+        .profile.name = world.profile ? world.profile : "default",
+        .is_settled = true,
+        .dimension_count = description->dimension_count,
+        .contenders = contenders,
+        .contender_count = count,
+        .choices = choices,
+        .choice_count = choice_count};
+    if (!store_publish(store, &publication))
+        fail_msg("%s", store_error(store));
+    free(computed);
+    description_destroy(description);
+    store_close(store);
+}
+
+struct rig_memory rig_memory_create(size_t bytes)
+{
+    const struct backend *backend = backend_of(rig_backend);
+    struct rig_memory memory = {.bytes = bytes};
+    struct device_info infos[MAX_BACKEND_DEVICES];
+    size_t count;
+    assert_ok(backend->list(infos, &count));
+    assert_ok(backend->open(0, NULL, &memory.device, &memory.queue));
+    assert_ok(backend->allocate(memory.device, bytes, &memory.memory));
+    return memory;
+}
+
+static struct transfer whole(const struct rig_memory *memory, const void *data)
+{
+    return (struct transfer){(void *)data,  memory->bytes, memory->memory,
+                             memory->bytes, memory->bytes, 1};
+}
+
+void rig_memory_enqueue_write(const struct rig_memory *memory, const void *data)
+{
+    struct transfer transfer = whole(memory, data);
+    assert_ok(backend_of(rig_backend)->upload(memory->device, memory->queue, &transfer));
+}
+
+void rig_memory_read(const struct rig_memory *memory, void *data)
+{
+    struct transfer transfer = whole(memory, data);
+    assert_ok(backend_of(rig_backend)->download(memory->device, memory->queue, &transfer));
+    assert_ok(backend_of(rig_backend)->wait(memory->device, memory->queue));
+}
+
+xover_status rig_memory_wrap(xover_context *ctx, const struct rig_memory *memory, size_t bytes,
+                             xover_buffer **out)
+{
+    return rig_backend == XOVER_CUDA
+               ? xover_buffer_wrap_cuda(ctx, memory->memory, bytes, 1, 0, memory->queue, out)
+               : xover_buffer_wrap_opencl(ctx, memory->memory, bytes, 1, 0, memory->queue, out);
+}
+
+void rig_memory_destroy(struct rig_memory *memory)
+{
+    backend_of(rig_backend)->release(memory->device, memory->memory);
+    backend_of(rig_backend)->close(memory->device);
+}
+
+uint32_t rig_random(uint64_t *state)
+{
+    *state = *state * 6364136223846793005u + 1442695040888963407u;
+    return (uint32_t)(*state >> 33);
+}
+
+int32_t *rig_counting_array(size_t n)
+{
+    int32_t *array = (int32_t *)malloc((n + 1) * sizeof *array) + 1;
+    for (size_t i = 0; i < n; i++)
+        array[i] = (int32_t)i;
+    return array;
+}
+
+void rig_free_array(int32_t *array)
+{
+    free(array - 1);
+}
+
+void assert_counts_from(const int32_t *array, size_t n, int32_t first)
+{
+    for (size_t i = 0; i < n; i++)
+        if (array[i] != first + (int32_t)i)
+            fail_msg("element %zu is %d, not %d", i, array[i], first + (int32_t)i);
+}
