@@ -233,6 +233,25 @@ static void count_entries(struct description *description)
         description->default_count++;
 }
 
+/* The first empty entry ends an array, so what follows it would be ignored without a word. */
+static xover_status check_ends(const struct description *description)
+{
+    const xover_kernel *kernel = description->kernel;
+    for (size_t i = description->dimension_count; i < XOVER_MAX_DIMENSIONS; i++)
+        if (kernel->dimensions[i].name || kernel->dimensions[i].is_mode)
+            return refuse("dimensions[%zu]: name is missing", description->dimension_count);
+    for (size_t i = description->argument_count; i < XOVER_MAX_ARGUMENTS; i++)
+        if (kernel->arguments[i].name || kernel->arguments[i].type)
+            return refuse("arguments[%zu]: name is missing", description->argument_count);
+    for (size_t i = description->series_count; i < XOVER_MAX_SERIES; i++)
+        if (kernel->series[i].name || kernel->series[i].shape || kernel->series[i].max_size)
+            return refuse("series[%zu]: name is missing", description->series_count);
+    for (size_t i = description->default_count; i < XOVER_MAX_DEFAULTS; i++)
+        if (kernel->defaults[i].device || kernel->defaults[i].when || kernel->defaults[i].schedule)
+            return refuse("defaults[%zu]: device is missing", description->default_count);
+    return XOVER_OK;
+}
+
 static xover_status check_completeness(const struct description *description)
 {
     const xover_kernel *kernel = description->kernel;
@@ -241,13 +260,6 @@ static xover_status check_completeness(const struct description *description)
         has_output |= (kernel->arguments[i].access & XOVER_WRITE) != 0;
     for (size_t i = 0; i < description->variant_count; i++)
         has_cpu |= kernel->variants[i].backend == XOVER_CPU;
-    if (description->argument_count < XOVER_MAX_ARGUMENTS &&
-        kernel->arguments[description->argument_count].type)
-        return refuse("arguments[%zu]: name is missing", description->argument_count);
-    if (description->default_count < XOVER_MAX_DEFAULTS &&
-        (kernel->defaults[description->default_count].when ||
-         kernel->defaults[description->default_count].schedule))
-        return refuse("defaults[%zu]: device is missing", description->default_count);
     if (!description->axis_count)
         return refuse("dimensions needs one that is not a mode");
     if (!has_output)
@@ -272,8 +284,9 @@ static xover_status check_kernel(struct description *description)
         return fail_memory();
     description->variant_count = kernel->variant_count;
     count_entries(description);
-    xover_status status =
-        check_each(&checker, "dimensions", description->dimension_count, check_dimension);
+    xover_status status = check_ends(description);
+    if (!status)
+        status = check_each(&checker, "dimensions", description->dimension_count, check_dimension);
     if (!status)
         status = check_each(&checker, "arguments", description->argument_count, check_argument);
     if (!status)

@@ -108,6 +108,22 @@ static xover_status check_kind(const xover_variant *given)
     return XOVER_OK;
 }
 
+/* The first empty entry ends an array, so what follows it would be ignored without a word. */
+static xover_status check_ends(const xover_variant *given)
+{
+    const xover_parameter *parameters = given->parameters;
+    for (size_t i = 0; i < XOVER_MAX_PARAMETERS; i++)
+        for (size_t later = i; later < XOVER_MAX_PARAMETERS && !parameters[i].name; later++)
+            if (parameters[later].name || parameters[later].values)
+                return refuse("parameters[%zu]: name is missing", i);
+    const xover_launch *launches = given->launches;
+    for (size_t i = 0; i < XOVER_MAX_LAUNCHES; i++)
+        for (size_t later = i; later < XOVER_MAX_LAUNCHES && !launches[i].entry; later++)
+            if (launches[later].entry || launches[later].groups[0] || launches[later].group_size[0])
+                return refuse("launches[%zu]: entry is missing", i);
+    return XOVER_OK;
+}
+
 struct field {
     const char *name, *text;
     struct formula *formula;
@@ -181,6 +197,8 @@ xover_status variant_compile(struct description *description, size_t index)
     if (status)
         return status;
     status = check_kind(given);
+    if (!status)
+        status = check_ends(given);
     if (!status)
         status = compile_parameters(variant, names);
     if (!status)

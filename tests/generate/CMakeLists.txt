@@ -14,6 +14,8 @@ if(XOVER_CUDA AND XOVER_NVRTC)
   target_compile_definitions(test_generated_descriptions PRIVATE ${nvrtc})
 endif()
 
+xover_test(wrong_descriptions SOURCES wrong_descriptions.c)
+
 xover_test(generator SOURCES generator.c refusals.c)
 add_dependencies(test_generator xover_generate)
 target_compile_definitions(test_generator PRIVATE ${nvrtc}
