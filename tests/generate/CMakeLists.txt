@@ -15,6 +15,7 @@ if(XOVER_CUDA AND XOVER_NVRTC)
 endif()
 
 xover_test(wrong_descriptions SOURCES wrong_descriptions.c)
+xover_test(hand_written SOURCES hand_written.c LIBRARIES xover_tuner_internal)
 
 xover_test(generator SOURCES generator.c refusals.c)
 add_dependencies(test_generator xover_generate)

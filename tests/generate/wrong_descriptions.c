@@ -167,7 +167,8 @@ static void wrong_series_or_default_is_named(void **state)
     REFUSED(kernel.series[0].min_size = 2048, "series[0]: min_size must be from 1 to max_size");
     REFUSED(kernel.series[0].shape = "m = size", "series[0]: shape must set each dimension once");
     REFUSED(kernel.dimensions[2].name = "m", "series[0]: shape does not set n");
-    REFUSED(kernel.series[0].shape = "n = size * 4611686018427387904", "overflows at max_size");
+    REFUSED(kernel.series[0].shape = "n = size * size * size * size * size * size * size",
+            "overflows at max_size");
     REFUSED(kernel.requirement = "n < 1000", "series[0]: at max_size");
     REFUSED(kernel.defaults[0].device = NULL, "defaults[0]: device is missing");
     REFUSED(kernel.defaults[0].device = "gpu", "defaults[0]: ");
