@@ -1,8 +1,9 @@
-/* Calibrates itself when it must, then times dispatch beside each fixed choice of device. */
+/* Times dispatch beside each fixed choice of device. With --calibrate, it first measures itself. */
 #include "kernel.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <xover/tuner.h>
 
@@ -107,6 +108,8 @@ static xover_status calibrate_if_stale(xover_context *ctx)
 
 static xover_status compare(xover_context *ctx)
 {
+    if (xover_check(ctx, &price_kernel) != XOVER_OK)
+        puts("There are no fresh results: run `black_scholes --calibrate` to find the crossover.");
     size_t device_count = XOVER_COUNT(devices);
     if (xover_warm(ctx, &price_kernel, "opencl") != XOVER_OK) {
         printf("Without OpenCL: %s\n", xover_last_error());
@@ -121,14 +124,20 @@ static xover_status compare(xover_context *ctx)
     return status;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     static const xover_kernel *const kernels[] = {&price_kernel};
     xover_hand_over(kernels, XOVER_COUNT(kernels));
 
+    const bool calibrates = argc == 2 && strcmp(argv[1], "--calibrate") == 0;
+    if (argc > 1 && !calibrates) {
+        fputs("Usage: black_scholes [--calibrate]\n", stderr);
+        return 2;
+    }
     xover_context *ctx = NULL;
     const bool is_done = xover_open(NULL, &ctx) == XOVER_OK &&
-                         calibrate_if_stale(ctx) == XOVER_OK && compare(ctx) == XOVER_OK;
+                         (!calibrates || calibrate_if_stale(ctx) == XOVER_OK) &&
+                         compare(ctx) == XOVER_OK;
     if (!is_done)
         fprintf(stderr, "black_scholes: %s\n", xover_last_error());
     xover_close(ctx);

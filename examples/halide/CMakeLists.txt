@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(halide_blur C CXX)
+project(halide C CXX)
 
 find_package(xover REQUIRED)
 find_path(HALIDE_INCLUDE_DIR Halide.h PATH_SUFFIXES halide14)
@@ -20,9 +20,9 @@ add_custom_command(OUTPUT ${objects} COMMAND pipeline DEPENDS pipeline
   COMMENT "Compiling the Halide pipeline ahead of time")
 
 find_package(Threads REQUIRED)
-add_executable(halide_blur main.c kernel.c hooks.c ${objects})
-target_include_directories(halide_blur SYSTEM PRIVATE ${HALIDE_INCLUDE_DIR})
-target_link_libraries(halide_blur
+add_executable(halide main.c kernel.c hooks.c ${objects})
+target_include_directories(halide SYSTEM PRIVATE ${HALIDE_INCLUDE_DIR})
+target_link_libraries(halide
   PRIVATE xover::xover xover::tuner Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Editing the pipeline, or changing Halide, makes the results stale.
@@ -30,4 +30,4 @@ file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/pipeline.cpp pipeline_hash)
 file(SHA256 ${HALIDE_INCLUDE_DIR}/Halide.h halide_hash)
 string(MD5 version "${pipeline_hash} ${halide_hash}")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pipeline.cpp)
-target_compile_definitions(halide_blur PRIVATE PIPELINE_VERSION="${version}")
+target_compile_definitions(halide PRIVATE PIPELINE_VERSION="${version}")

@@ -92,6 +92,10 @@ static xover_status check_schedules(xover_context *ctx)
 
 static xover_status print_choices(xover_context *ctx)
 {
+    if (xover_check(ctx, &blur_kernel) != XOVER_OK) {
+        puts("There are no fresh results: run `halide --calibrate` to see xover choose.");
+        return XOVER_OK;
+    }
     for (uint64_t side = 16; side <= 2048; side *= 2) {
         xover_decision decision = {.struct_size = sizeof decision};
         xover_status status =
@@ -109,19 +113,18 @@ int main(int argc, char **argv)
     static const xover_kernel *const kernels[] = {&blur_kernel};
     xover_hand_over(kernels, XOVER_COUNT(kernels));
 
-    const bool only_checks = argc == 2 && strcmp(argv[1], "--check") == 0;
-    if (argc > 1 && !only_checks) {
-        fputs("Usage: halide_blur [--check], which leaves out calibration\n", stderr);
+    const bool calibrates = argc == 2 && strcmp(argv[1], "--calibrate") == 0;
+    if (argc > 1 && !calibrates) {
+        fputs("Usage: halide [--calibrate]\n", stderr);
         return 2;
     }
     const xover_calibrate_options options = {sizeof options, .budget_s = BUDGET_S};
     xover_context *ctx = NULL;
-    const bool is_done = (only_checks || xover_calibrate(&options) == XOVER_OK) &&
-                         xover_open(NULL, &ctx) == XOVER_OK &&
-                         (only_checks || print_choices(ctx) == XOVER_OK) &&
+    const bool is_done = (!calibrates || xover_calibrate(&options) == XOVER_OK) &&
+                         xover_open(NULL, &ctx) == XOVER_OK && print_choices(ctx) == XOVER_OK &&
                          check_schedules(ctx) == XOVER_OK;
     if (!is_done)
-        fprintf(stderr, "halide_blur: %s\n", xover_last_error());
+        fprintf(stderr, "halide: %s\n", xover_last_error());
     xover_close(ctx);
     return !is_done;
 }
