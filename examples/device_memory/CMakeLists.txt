@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.18)
+project(device_memory C)
+
+find_package(xover REQUIRED)
+find_package(OpenCL)
+find_package(CUDAToolkit)
+if(NOT OpenCL_FOUND AND NOT CUDAToolkit_FOUND)
+  message(FATAL_ERROR "This example needs the OpenCL headers and loader, or the CUDA Toolkit.")
+endif()
+
+if(OpenCL_FOUND)
+  add_executable(device_memory main.c own_opencl.c)
+  target_link_libraries(device_memory PRIVATE xover::xover OpenCL::OpenCL)
+endif()
+if(CUDAToolkit_FOUND)
+  add_executable(device_memory_cuda main.c own_cuda.c)
+  target_link_libraries(device_memory_cuda PRIVATE xover::xover CUDA::cuda_driver)
+endif()
