@@ -1,0 +1,1 @@
+xover_test(dispatch_placement SOURCES placement.c)

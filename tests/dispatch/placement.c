@@ -1,0 +1,139 @@
+/* Pipeline placement against exhaustive search, which has a transfer model of its own. */
+#include "src/dispatch/placement.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum {
+    SEATS = 3,
+    MOST_STAGES = 7,
+    ARRAYS = 5,
+    PROBLEMS = 2000
+};
+
+static uint64_t seed = 1;
+
+static uint32_t below(uint32_t limit)
+{
+    seed = seed * 6364136223846793005u + 1442695040888963407u;
+    return (uint32_t)(seed >> 33) % limit;
+}
+
+static struct transfer_point rates[SEATS][DIRECTION_COUNT]; /* of one byte */
+static struct snapshot_device devices[SEATS];
+static struct seat seats[SEATS];
+static struct placement_stage stages[MOST_STAGES];
+static struct placement_array arrays[ARRAYS];
+
+static struct placement_problem random_problem(void)
+{
+    for (size_t seat = 0; seat < SEATS; seat++) {
+        for (size_t way = 0; way < DIRECTION_COUNT; way++) {
+            rates[seat][way] = (struct transfer_point){1, 1 + below(5)};
+            devices[seat].transfers[way][HOST_PAGEABLE] =
+                (struct transfer_curve){&rates[seat][way], 1};
+        }
+        seats[seat].results = &devices[seat];
+    }
+    for (size_t i = 0; i < ARRAYS; i++)
+        arrays[i] = (struct placement_array){
+            {seat_bit(below(SEATS)) | below(2), (int16_t)((int)below(SEATS + 1) - 1), 0},
+            1 + below(20)};
+    size_t count = 1 + below(MOST_STAGES);
+    for (struct placement_stage *stage = stages; stage < stages + count; stage++) {
+        stage->seats = below(3) ? (1 << SEATS) - 1 : 1 + below((1 << SEATS) - 1);
+        for (size_t seat = 0; seat < SEATS; seat++)
+            stage->run_ns[seat] = below(200);
+        stage->use_count = 1 + below(3);
+        for (size_t i = 0, first = below(ARRAYS); i < stage->use_count; i++) {
+            stage->uses[i].array = (first + i) % ARRAYS;
+            stage->uses[i].access = (xover_access)(1 + below(3));
+        }
+    }
+    return (struct placement_problem){seats, stages, count, arrays, ARRAYS};
+}
+
+/* Data goes from one device to another by way of the host. */
+static double bring(size_t array, uint32_t *holders, size_t seat)
+{
+    double ns_per_byte = 0;
+    if (*holders & seat_bit(seat))
+        return 0;
+    if (!(*holders & HOST))
+        ns_per_byte += rates[first_seat(*holders)][DOWNLOAD].ns;
+    if (seat != CPU_SEAT)
+        ns_per_byte += rates[seat][UPLOAD].ns;
+    *holders |= HOST | seat_bit(seat);
+    return ns_per_byte * arrays[array].bytes;
+}
+
+static double cost_of(size_t stage_count, const uint8_t *placed)
+{
+    uint32_t holders[ARRAYS], written = 0;
+    double total_ns = 0;
+    for (size_t i = 0; i < ARRAYS; i++)
+        holders[i] = arrays[i].datum.current;
+    for (size_t k = 0; k < stage_count; k++) {
+        if (!(stages[k].seats & seat_bit(placed[k])))
+            return INFINITY;
+        total_ns += stages[k].run_ns[placed[k]];
+        for (size_t i = 0; i < stages[k].use_count; i++) {
+            size_t array = stages[k].uses[i].array;
+            if (stages[k].uses[i].access & XOVER_READ)
+                total_ns += bring(array, &holders[array], placed[k]);
+            if (stages[k].uses[i].access & XOVER_WRITE) {
+                holders[array] = seat_bit(placed[k]);
+                written |= 1u << array;
+            }
+        }
+    }
+    for (size_t i = 0; i < ARRAYS; i++)
+        if ((written >> i & 1) && arrays[i].datum.home != NONE)
+            total_ns += bring(i, &holders[i], (size_t)arrays[i].datum.home);
+    return total_ns;
+}
+
+static double least_cost(size_t stage_count, uint8_t *placed, size_t next)
+{
+    if (next == stage_count)
+        return cost_of(stage_count, placed);
+    double least_ns = INFINITY;
+    for (placed[next] = 0; placed[next] < SEATS; placed[next]++)
+        least_ns = fmin(least_ns, least_cost(stage_count, placed, next + 1));
+    return least_ns;
+}
+
+/* Costs are small whole numbers, so sums are exact. */
+static void placement_equals_exhaustive_search(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < PROBLEMS; i++) {
+        struct placement_problem problem = random_problem();
+        uint8_t solved[MOST_STAGES], tried[MOST_STAGES];
+        double total_ns = placement_solve(&problem, solved);
+        assert_true(isfinite(total_ns));
+        assert_int_equal(total_ns, least_cost(problem.stage_count, tried, 0));
+        assert_int_equal(total_ns, cost_of(problem.stage_count, solved));
+    }
+}
+
+static void a_stage_with_nowhere_to_run_has_no_placement(void **state)
+{
+    (void)state;
+    struct placement_problem problem = random_problem();
+    uint8_t solved[MOST_STAGES];
+    stages[0].seats = 0;
+    assert_true(isinf(placement_solve(&problem, solved)));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(placement_equals_exhaustive_search),
+        cmocka_unit_test(a_stage_with_nowhere_to_run_has_no_placement),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,1 @@
+xover_test(memory_region SOURCES region.c)
