@@ -165,11 +165,10 @@ static void values_show_on_hover_and_by_keyboard(void **state)
                 "size 1Mi: n=1048576 cpu: 1.05 ms ± 3%, 1.9× as long plain threads=1 "
                 "cuda:0: 544 µs ± 3%, chosen tiled tile=256");
     point_at("one('.parts .spot')");
-    assert_page(
-        "words(one('#values'))",
-        "size 16: n=16 tiled tile=256 upload 5.00 µs run 10.0 µs download 5.00 µs in all 20.0 µs");
+    assert_page("words(one('#values'))",
+                "size 16: n=16 tiled tile=256 upload 5 µs run 10 µs download 5 µs in all 20 µs");
     point_at("one('.tiles .spot')");
-    assert_page("words(one('#values'))", "size 16: n=16 tiled tile=64 25.0 µs");
+    assert_page("words(one('#values'))", "size 16: n=16 tiled tile=64 25 µs");
     point_at("one('h1')");
     assert_page("one('#values').checkVisibility()", "false");
 
