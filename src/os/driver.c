@@ -19,6 +19,17 @@ void *os_library_open(const char *name)
     return library;
 }
 
+void *os_library_providing(const char *function)
+{
+    Dl_info owner;
+    void *address = dlsym(RTLD_DEFAULT, function);
+    void *library = address && dladdr(address, &owner)
+                        ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)
+                        : NULL;
+    dlerror(); /* or the application would find our failure there */
+    return library;
+}
+
 void os_library_file_name(void *library, char *name, size_t size)
 {
     struct link_map *map;

@@ -12,6 +12,9 @@
  * linker's reason as the message, if it cannot be loaded. */
 void *os_library_open(const char *name);
 
+/* The library that the process already takes `function` from, kept for good; NULL if none. */
+void *os_library_providing(const char *function);
+
 /* The name of the file that was loaded, links followed and without its folder. */
 void os_library_file_name(void *library, char *name, size_t size);
 

@@ -34,7 +34,12 @@ static xover_status load_functions(void)
         OPENCL_FUNCTIONS(SYMBOL)
 #undef SYMBOL
     };
-    void *library = os_library_open("libOpenCL.so.1");
+    /* An OpenCL that is linked or preloaded, as by `oclgrind ./app`, comes first: it would take
+     * over the calls that another one's drivers make to themselves, and crash them. */
+    void *library = os_library_providing("clGetPlatformIDs");
+    if (library && !os_library_bind(library, symbols, XOVER_COUNT(symbols), &opencl))
+        return XOVER_OK;
+    library = os_library_open("libOpenCL.so.1");
     if (!library)
         return fail(XOVER_ERROR_UNAVAILABLE, "the OpenCL loader is not installed (%s)",
                     xover_last_error());
