@@ -11,8 +11,8 @@
 
 struct Settings {
     std::string database;
-    std::string only_kernel; /* empty: all */
-    bool rehearse = false;   /* run the CUDA section on a simulated driver, printing no figure */
+    std::vector<std::string> only_kernels; /* empty: all */
+    bool rehearse = false; /* run the CUDA section on a simulated driver, printing no figure */
 };
 
 /* ---- race.cpp ---- */
@@ -94,5 +94,8 @@ void bench_sgemm(const Settings &settings);
 void bench_starpu(const Settings &settings);
 void bench_opencl(const Settings &settings);
 void bench_cuda(const Settings &settings);
+
+/* The names of those in the section `kernels`. */
+std::vector<std::string> raced_kernels();
 
 #endif

@@ -229,6 +229,14 @@ void record_speedup(Scores &scores, const char *team, const std::string &what, d
 
 } // namespace
 
+std::vector<std::string> raced_kernels()
+{
+    std::vector<std::string> names;
+    for (const Entry &entry : ENTRIES)
+        names.push_back(entry.kernel()->name);
+    return names;
+}
+
 void bench_kernels(const Settings &settings)
 {
     const Context ctx(settings);
@@ -237,7 +245,8 @@ void bench_kernels(const Settings &settings)
     print_table("Kernels: each peer's time divided by xover's",
                 {"kernel", "input", "xover", "loops", "Halide", "OpenCV", "memcpy"});
     for (const Entry &entry : ENTRIES) {
-        if (!settings.only_kernel.empty() && settings.only_kernel != entry.kernel()->name)
+        const std::vector<std::string> &only = settings.only_kernels;
+        if (!only.empty() && !std::count(only.begin(), only.end(), entry.kernel()->name))
             continue;
         check(xover_check(ctx, entry.kernel()));
         fill_input(entry.kind, memory);

@@ -68,6 +68,21 @@ int usage(const std::string &word)
     return 2;
 }
 
+bool are_raced(const std::vector<std::string> &kernels)
+{
+    const std::vector<std::string> known = raced_kernels();
+    for (const std::string &kernel : kernels) {
+        if (std::count(known.begin(), known.end(), kernel))
+            continue;
+        fprintf(stderr, "benchmark: --kernel is \"%s\", but must be one of", kernel.c_str());
+        for (const std::string &name : known)
+            fprintf(stderr, " %s", name.c_str());
+        fputc('\n', stderr);
+        return false;
+    }
+    return true;
+}
+
 void run_sections(Settings settings, const std::vector<std::string> &chosen)
 {
     /* Calibrating starts from nothing, so it is never done to a database that the user named. */
@@ -99,7 +114,7 @@ int main(int argc, char **argv)
         if (word == "--db" && i + 1 < argc)
             settings.database = argv[++i];
         else if (word == "--kernel" && i + 1 < argc)
-            settings.only_kernel = argv[++i];
+            settings.only_kernels.push_back(argv[++i]);
         else if (word == "--rehearse")
             settings.rehearse = true;
         else if (is_section(word))
@@ -107,6 +122,8 @@ int main(int argc, char **argv)
         else
             return usage(word);
     }
+    if (!are_raced(settings.only_kernels))
+        return 2;
     try {
         print_machine();
         run_sections(settings, chosen);
