@@ -30,6 +30,7 @@ static xover_status take_options(xover_context *ctx, const xover_options *option
     const char *path = options->database                ? options->database
                        : os_database_path(false, found) ? found
                                                         : NULL;
+    ctx->wants_no_database = path && !*path;
     if (!path || !*path)
         text_append(ctx->no_path, sizeof ctx->no_path, "%s",
                     path ? "the context was opened without a database" : xover_last_error());

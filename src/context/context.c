@@ -53,7 +53,7 @@ xover_status table_load(xover_context *ctx, struct table **out)
     table->holders = 1;
     table->snapshot = snapshot;
     if (snapshot->match != MATCH_EXACT)
-        log_line(ctx->path ? LOG_WARN : LOG_INFO, "%s",
+        log_line(ctx->wants_no_database ? LOG_INFO : LOG_WARN, "%s",
                  ctx->path ? snapshot->problem : ctx->no_path);
     if (snapshot->broken_icd)
         log_line(LOG_WARN,

@@ -87,7 +87,7 @@ struct xover_context {
     /* Fixed when it is opened. */
     char *path, *profile; /* path is NULL without a database, and `no_path` says why */
     char no_path[REASON_BYTES];
-    bool is_tracing, is_forced;
+    bool is_tracing, is_forced, wants_no_database;
     struct rule forced;
     xover_start start;
     size_t cores, max_device_bytes;

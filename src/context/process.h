@@ -14,8 +14,9 @@ bool process_inherited_driver(xover_backend backend);
 /* Submits a job that exit() waits for, before the drivers are torn down under it. */
 uint64_t process_submit(struct jobs *jobs, struct job *job);
 
-/* A small number that no other living thread has, from 1; 0 until process_thread_number. */
-extern _Thread_local size_t thread_number __attribute__((tls_model("initial-exec")));
+/* A small number that no other living thread has, from 1; 0 until process_thread_number.
+ * Not of the quicker initial-exec model, for which dlopen often has no room. */
+extern _Thread_local size_t thread_number __attribute__((visibility("hidden")));
 
 /* 0 if memory ran out. */
 size_t process_thread_number(void);
