@@ -41,9 +41,23 @@ foreach(backend IN LISTS backends)
   set_tests_properties(call_threads_${backend} PROPERTIES LABELS threads)
 endforeach()
 call_test(pipelines)
+call_test(databases)
+
+call_test(process)
+add_library(call_plugin MODULE plugin.c)
+target_link_libraries(call_plugin PRIVATE xover_static xover_warnings)
+add_dependencies(test_call_process_${first} call_plugin xover)
+target_compile_definitions(test_call_process_${first} PRIVATE
+  SHARED_LIBRARY="$<TARGET_FILE:xover>" PLUGIN="$<TARGET_FILE:call_plugin>")
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  target_link_libraries(test_call_process_${first} PRIVATE OpenMP::OpenMP_C)
+endif()
+
 if(NOT XOVER_TEST_REAL_GPU)
   if(TARGET sim_cuda)
     set_property(TEST call_pipelines_cuda APPEND PROPERTY ENVIRONMENT SIM_CUDA_DOWNLOAD_DELAY_MS=40)
+    xover_test(call_gpus SOURCES gpus.c LIBRARIES call_rig ENVIRONMENT TEST_BACKEND=cuda)
   endif()
   call_test(faults)
   target_link_options(test_call_faults_${first} PRIVATE

@@ -170,6 +170,46 @@ static void two_streams_are_put_in_order_with_each_other(void **state)
     rig_free_array(result);
 }
 
+static void results_apply_in_the_applications_own_driver_context(void **state)
+{
+    (void)state;
+    rig_plant(xover_add_i32_kernel(), DEVICE_WINS);
+    xover_context *ctx = OPEN();
+    struct rig_memory memory = rig_memory_create_apart(BYTES);
+    int32_t *data = rig_counting_array(N);
+    xover_decision ran = {.struct_size = sizeof ran};
+    xover_buffer *buffer;
+    assert_ok(rig_memory_wrap(ctx, &memory, BYTES, &buffer));
+    assert_ok(xover_warm(ctx, xover_add_i32_kernel(), NULL));
+    uint64_t warming = count(ctx, XOVER_COUNT_UPLOADS) + count(ctx, XOVER_COUNT_DOWNLOADS);
+    rig_memory_enqueue_write(&memory, data);
+    assert_ok(add_in_place(ctx, N, buffer, CALL(.decision = &ran)));
+    assert_string_equal(ran.device, rig_device);
+    assert_int_equal(ran.source, XOVER_SOURCE_MEASURED);
+    assert_int_equal(count(ctx, XOVER_COUNT_UPLOADS) + count(ctx, XOVER_COUNT_DOWNLOADS), warming);
+    rig_memory_read(&memory, data);
+    assert_counts_from(data, N, 1);
+    xover_close(ctx);
+    rig_memory_destroy(&memory);
+    rig_free_array(data);
+}
+
+static void memory_of_two_driver_contexts_is_refused(void **state)
+{
+    (void)state;
+    xover_context *ctx = OPEN();
+    struct rig_memory one = rig_memory_create(BYTES), other = rig_memory_create_apart(BYTES);
+    xover_buffer *in, *out;
+    assert_ok(rig_memory_wrap(ctx, &one, BYTES, &in));
+    assert_ok(rig_memory_wrap(ctx, &other, BYTES, &out));
+    assert_refused(xover_add_i32_with(ctx, N, xover_in_buffer(in), 1, xover_in_buffer(out), NULL),
+                   XOVER_ERROR_ARGUMENT, "out is memory of another driver context");
+    assert_int_equal(count(ctx, XOVER_COUNT_CALLS), 0);
+    xover_close(ctx);
+    rig_memory_destroy(&one);
+    rig_memory_destroy(&other);
+}
+
 static void bad_buffers_are_named_before_anything_runs(void **state)
 {
     (void)state;
@@ -270,6 +310,8 @@ int main(void)
         RIG_TEST(idle_buffers_make_room_and_failing_that_the_cpu_runs_the_call),
         RIG_TEST(wrapped_memory_is_worked_on_in_its_streams_order),
         RIG_TEST(two_streams_are_put_in_order_with_each_other),
+        RIG_TEST(results_apply_in_the_applications_own_driver_context),
+        RIG_TEST(memory_of_two_driver_contexts_is_refused),
         RIG_TEST(bad_buffers_are_named_before_anything_runs),
         RIG_TEST(bad_host_arrays_are_refused_for_a_familiar_shape_too),
         RIG_TEST(structs_of_a_later_release_pass_unless_they_use_its_fields),

@@ -6,16 +6,8 @@
 #include <unistd.h>
 
 enum {
-    LARGE = 1 << 20,
     MEDIUM = 1 << 16
 };
-
-/* From the host the device wins from about 240K elements; on its own data, at once. */
-static const struct world TWO_WAY = {
-    .transfer_ns = 50000,
-    .upload_ns_per_byte = 0.05,
-    .download_ns_per_byte = 0.05,
-    .lines = {{false, "threads=1", 10, 1}, {true, "tile_w=64", 20000, 0.1}}};
 
 /* Transfers cost ten calls' savings, so the device wins only with data that stays on it. */
 static const struct world SLOW_LINK = {
@@ -37,20 +29,6 @@ static xover_decision decide(xover_context *ctx, uint64_t n, const char *residen
         xover_decision got_ = decide(ctx, n, residency); \
         assert_string_equal(got_.device, expected);      \
     } while (0)
-
-/* A plain call, checked; says whether it ran on the device. */
-static bool runs_on_device(xover_context *ctx, size_t n)
-{
-    int32_t *in = rig_counting_array(n), *out = rig_counting_array(n);
-    uint64_t on_device = xover_count(ctx, XOVER_COUNT_CALLS, rig_device);
-    uint64_t in_all = xover_count(ctx, XOVER_COUNT_CALLS, NULL);
-    assert_ok(xover_add_i32(ctx, n, in, 7, out));
-    assert_counts_from(out, n, 7);
-    assert_int_equal(xover_count(ctx, XOVER_COUNT_CALLS, NULL), in_all + 1);
-    rig_free_array(in);
-    rig_free_array(out);
-    return xover_count(ctx, XOVER_COUNT_CALLS, rig_device) > on_device;
-}
 
 static size_t stored_crossover(void)
 {

@@ -7,8 +7,10 @@
 #include "src/dispatch/offers.h"
 #include "src/os/os.h"
 
+#include <dlfcn.h>
 #include <sqlite3.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <xover/cuda.h>
 #include <xover/opencl.h>
@@ -16,6 +18,12 @@
 xover_backend rig_backend;
 const char *rig_device;
 char rig_database[64];
+
+const struct world TWO_WAY = {
+    .transfer_ns = 50000,
+    .upload_ns_per_byte = 0.05,
+    .download_ns_per_byte = 0.05,
+    .lines = {{false, "threads=1", 10, 1}, {true, "tile_w=64", 20000, 0.1}}};
 
 int rig_set_up(void **state)
 {
@@ -168,16 +176,93 @@ void rig_plant(const xover_kernel *kernel, struct world world)
     store_close(store);
 }
 
-struct rig_memory rig_memory_create(size_t bytes)
+void rig_plant_two_way(void)
+{
+    rig_plant(xover_add_i32_kernel(), TWO_WAY);
+}
+
+void rig_in_child(void (*function)(void))
+{
+    enum {
+        HANG_S = 200
+    };
+    int status;
+    fflush(NULL);
+    pid_t child = fork();
+    if (!child) {
+        setenv("CMOCKA_TEST_ABORT", "1", 1); /* or the child would go on to the next test */
+        alarm(HANG_S);
+        function();
+        exit(0);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+bool runs_on_device(xover_context *ctx, size_t n)
+{
+    int32_t *in = rig_counting_array(n), *out = rig_counting_array(n);
+    uint64_t on_device = xover_count(ctx, XOVER_COUNT_CALLS, rig_device);
+    uint64_t in_all = xover_count(ctx, XOVER_COUNT_CALLS, NULL);
+    assert_ok(xover_add_i32(ctx, n, in, 7, out));
+    assert_counts_from(out, n, 7);
+    assert_int_equal(xover_count(ctx, XOVER_COUNT_CALLS, NULL), in_all + 1);
+    rig_free_array(in);
+    rig_free_array(out);
+    return xover_count(ctx, XOVER_COUNT_CALLS, rig_device) > on_device;
+}
+
+static struct rig_memory create_memory_in(void *context, size_t bytes)
 {
     const struct backend *backend = backend_of(rig_backend);
     struct rig_memory memory = {.bytes = bytes};
     struct device_info infos[MAX_BACKEND_DEVICES];
     size_t count;
     assert_ok(backend->list(infos, &count));
-    assert_ok(backend->open(0, NULL, &memory.device, &memory.queue));
+    assert_ok(backend->open(0, context, &memory.device, &memory.queue));
     assert_ok(backend->allocate(memory.device, bytes, &memory.memory));
     return memory;
+}
+
+struct rig_memory rig_memory_create(size_t bytes)
+{
+    return create_memory_in(NULL, bytes);
+}
+
+static void find_function(const char *library, const char *name, void *function)
+{
+    void *address = dlsym(dlopen(library, RTLD_NOW), name);
+    assert_non_null(address);
+    memcpy(function, &address, sizeof address);
+}
+
+/* The context lasts until the process ends. */
+static void *create_driver_context(void)
+{
+    struct rig_memory first = rig_memory_create(1);
+    xover_work work = {0};
+    void *context = NULL;
+    assert_ok(backend_of(rig_backend)->enter(first.device, &work));
+    backend_of(rig_backend)->leave(first.device);
+    if (rig_backend == XOVER_CUDA) {
+        int (*create)(void **, unsigned, int), (*pop)(void **);
+        find_function("libcuda.so.1", "cuCtxCreate_v2", (void *)&create);
+        find_function("libcuda.so.1", "cuCtxPopCurrent_v2", (void *)&pop);
+        assert_int_equal(create(&context, 0, (int)(intptr_t)work.device), 0);
+        assert_int_equal(pop(&context), 0);
+    } else {
+        void *(*create)(void *, uint32_t, void **, void *, void *, int32_t *);
+        find_function("libOpenCL.so.1", "clCreateContext", (void *)&create);
+        context = create(NULL, 1, &work.device, NULL, NULL, NULL);
+    }
+    assert_non_null(context);
+    rig_memory_destroy(&first);
+    return context;
+}
+
+struct rig_memory rig_memory_create_apart(size_t bytes)
+{
+    return create_memory_in(create_driver_context(), bytes);
 }
 
 static struct transfer whole(const struct rig_memory *memory, const void *data)

@@ -59,8 +59,23 @@ struct world {
     struct line lines[4]; /* up to the first without a fixed_ns */
 };
 
+/* From the host the device wins from about 240K elements; on its own data, at once. */
+extern const struct world TWO_WAY;
+enum {
+    LARGE = 1 << 20
+};
+
+/* Loads the driver. */
 void rig_plant(const xover_kernel *kernel, struct world world);
 void rig_sql(const char *statement);
+
+/* Runs a function in a forked child, which must exit with 0 and not hang. A program that calls
+ * xover only in children starts each with no driver loaded. */
+void rig_in_child(void (*function)(void));
+void rig_plant_two_way(void); /* for add_i32 */
+
+/* A plain call of add_i32, checked; says whether it ran on rig_device. */
+bool runs_on_device(xover_context *ctx, size_t n);
 
 /* Memory and a queue that belong to the application. */
 struct rig_memory {
@@ -70,6 +85,7 @@ struct rig_memory {
 };
 
 struct rig_memory rig_memory_create(size_t bytes);
+struct rig_memory rig_memory_create_apart(size_t bytes); /* in a new driver context */
 void rig_memory_enqueue_write(const struct rig_memory *memory, const void *data);
 void rig_memory_read(const struct rig_memory *memory, void *data);
 xover_status rig_memory_wrap(xover_context *ctx, const struct rig_memory *memory, size_t bytes,
