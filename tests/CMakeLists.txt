@@ -17,9 +17,10 @@ endfunction()
 
 # Gives any test that same environment.
 function(xover_test_environment name)
+  set(tls intercept_tls_get_addr=0) # LLVM 14's guess at glibc's layout crashes the leak check
   set(environment XOVER_DB=${CMAKE_CURRENT_BINARY_DIR}/${name}.absent.db XOVER_DEVICE= XOVER_TRACE=
     POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
-    LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/leaks.supp:print_suppressions=0)
+    LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/leaks.supp:print_suppressions=0:${tls})
   if(TARGET sim_cuda AND NOT XOVER_TEST_REAL_GPU)
     list(APPEND environment
       LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/sim_cuda:${CUDAToolkit_LIBRARY_DIR})

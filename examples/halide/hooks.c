@@ -1,4 +1,5 @@
-/* Lends xover's drivers, context and queue to Halide's runtime. At exit, Halide asks with no work. */
+/* Lends xover's drivers, context and queue to Halide's runtime. At exit, Halide asks with no work.
+ */
 #include "hooks.h"
 
 #include <HalideRuntime.h>

@@ -9,15 +9,15 @@ static void reference(const xover_work *work)
 }
 
 /* In place, a streaming store only evicts the line that was just read. */
-#define CPU_VARIANT(unit, unit_needed)                                                    \
-    {.name = #unit,                                                                       \
-     .backend = XOVER_CPU,                                                                \
-     .version = add_i32_version_##unit,                                                   \
-     .vector_unit = (unit_needed),                                                        \
+#define CPU_VARIANT(unit, unit_needed)                                                 \
+    {.name = #unit,                                                                    \
+     .backend = XOVER_CPU,                                                             \
+     .version = add_i32_version_##unit,                                                \
+     .vector_unit = (unit_needed),                                                     \
      .parameters = {[TILE] = {.name = "tile", .values = "65536, 4096, 16384, 262144"}, \
-                    [STREAM] = {.name = "stream", .values = "0, 1"}},                     \
-     .accepts = "!(in_place && stream)",                                                  \
-     .function = add_##unit,                                                              \
+                    [STREAM] = {.name = "stream", .values = "0, 1"}},                  \
+     .accepts = "!(in_place && stream)",                                               \
+     .function = add_##unit,                                                           \
      .items = "n"},
 
 /* Each of a group's tile_w threads does `items` elements, four at a time. */

@@ -8,14 +8,14 @@ static void reference(const xover_work *work)
                work->shape[W] * PIXEL_BYTES);
 }
 
-#define CPU_VARIANT(unit, unit_needed)                                                 \
-    {.name = #unit,                                                                    \
-     .backend = XOVER_CPU,                                                             \
-     .version = copy_rgba_f32_version_##unit,                                          \
-     .vector_unit = (unit_needed),                                                     \
+#define CPU_VARIANT(unit, unit_needed)                                               \
+    {.name = #unit,                                                                  \
+     .backend = XOVER_CPU,                                                           \
+     .version = copy_rgba_f32_version_##unit,                                        \
+     .vector_unit = (unit_needed),                                                   \
      .parameters = {[TILE] = {.name = "tile", .values = "16384, 1024, 4096, 65536"}, \
-                    [STREAM] = {.name = "stream", .values = "0, 1"}},                  \
-     .function = copy_rgba_##unit,                                                     \
+                    [STREAM] = {.name = "stream", .values = "0, 1"}},                \
+     .function = copy_rgba_##unit,                                                   \
      .items = "w * h"},
 
 /* Each thread does `items` pixels of a column, or more where the grid would be too tall. */

@@ -7,14 +7,14 @@ static void reference(const xover_work *work)
         write_u32(work->arguments[OUT].data, i, (uint32_t)i * (uint32_t)i);
 }
 
-#define CPU_VARIANT(unit, unit_needed)                                                    \
-    {.name = #unit,                                                                       \
-     .backend = XOVER_CPU,                                                                \
-     .version = index_squares_i32_version_##unit,                                         \
-     .vector_unit = (unit_needed),                                                        \
+#define CPU_VARIANT(unit, unit_needed)                                                 \
+    {.name = #unit,                                                                    \
+     .backend = XOVER_CPU,                                                             \
+     .version = index_squares_i32_version_##unit,                                      \
+     .vector_unit = (unit_needed),                                                     \
      .parameters = {[TILE] = {.name = "tile", .values = "65536, 4096, 16384, 262144"}, \
-                    [STREAM] = {.name = "stream", .values = "0, 1"}},                     \
-     .function = index_squares_##unit,                                                    \
+                    [STREAM] = {.name = "stream", .values = "0, 1"}},                  \
+     .function = index_squares_##unit,                                                 \
      .items = "n"},
 
 /* Each of a group's tile_w threads does `items` elements, four at a time. */

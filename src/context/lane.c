@@ -134,7 +134,7 @@ static xover_status enter_locked(xover_context *ctx, size_t number, const xover_
     xover_status status = binding_find(ctx, kernel, &binding);
     if (status)
         return status;
-    if (!number || (number >= ctx->lanes->capacity && !grow_lanes(ctx, 2 * number)))
+    if (number >= ctx->lanes->capacity && !grow_lanes(ctx, 2 * number))
         return fail_memory();
     struct lane **place = &ctx->lanes->of[number];
     if (!*place)

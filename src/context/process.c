@@ -7,9 +7,10 @@
 
 _Thread_local size_t thread_number;
 
-struct number {
-    struct number *next;
-    size_t value;
+/* A thread that finds all of these taken gets a number that is never used again. Nothing is
+ * allocated for them, since a plug-in may be unloaded while its threads live on. */
+enum {
+    REUSED_NUMBERS = 4096
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -19,8 +20,8 @@ static pthread_mutex_t closing_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, xover_context) contexts;
 static pthread_key_t number_key;
 static bool has_number_key;
-static struct number *free_numbers;
-static size_t number_count;
+static bool is_taken[REUSED_NUMBERS]; /* by number, less 1 */
+static size_t last_number = REUSED_NUMBERS;
 static _Atomic bool is_loaded[BACKEND_COUNT];
 static bool is_inherited[BACKEND_COUNT];
 
@@ -57,13 +58,11 @@ static void after_fork_in_child(void)
     after_fork();
 }
 
-static void give_back_number(void *data)
+static void give_back_number(void *taken)
 {
-    struct number *number = data;
     thread_number = 0;
     pthread_mutex_lock(&lock);
-    number->next = free_numbers;
-    free_numbers = number;
+    *(bool *)taken = false;
     pthread_mutex_unlock(&lock);
 }
 
@@ -88,18 +87,14 @@ size_t process_thread_number(void)
     if (thread_number)
         return thread_number;
     pthread_mutex_lock(&lock);
-    struct number *number = free_numbers;
-    if (number) {
-        free_numbers = number->next;
-    } else {
-        number = malloc(sizeof *number);
-        if (number)
-            number->value = ++number_count;
-    }
-    if (number) {
-        thread_number = number->value;
-        if (!has_number_key || pthread_setspecific(number_key, number) != 0)
-            free(number); /* the number is then never used again */
+    size_t index = 0;
+    while (index < REUSED_NUMBERS && is_taken[index])
+        index++;
+    thread_number = index < REUSED_NUMBERS ? index + 1 : ++last_number;
+    if (index < REUSED_NUMBERS) {
+        is_taken[index] = true;
+        if (has_number_key)
+            pthread_setspecific(number_key, &is_taken[index]);
     }
     pthread_mutex_unlock(&lock);
     return thread_number;

@@ -18,7 +18,6 @@ uint64_t process_submit(struct jobs *jobs, struct job *job);
  * Not of the quicker initial-exec model, for which dlopen often has no room. */
 extern _Thread_local size_t thread_number __attribute__((visibility("hidden")));
 
-/* 0 if memory ran out. */
 size_t process_thread_number(void);
 
 #endif

@@ -156,7 +156,8 @@ static xover_status add_runner(struct slot *slot, const struct description *desc
         }
     }
     runner->next = slot->runners;
-    *out = slot->runners = runner;
+    slot->runners = runner;
+    *out = runner;
     context_changed(slot->ctx);
     return XOVER_OK;
 }

@@ -23,6 +23,9 @@
     }                                    \
     static void name##_scenario(void)
 
+/* Not NULL where a sanitizer has replaced the allocator. */
+size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak)); /* NOLINT */
+
 static size_t count_threads(void)
 {
     size_t entries = 0;
@@ -106,7 +109,7 @@ static void *keep_calling(void *unused)
     return NULL;
 }
 
-SCENARIO(a_child_forked_amid_calls_finishes_its_own_on_the_cpu)
+static void fork_amid_calls(void)
 {
     pthread_t caller;
     inherited = OPEN();
@@ -119,6 +122,15 @@ SCENARIO(a_child_forked_amid_calls_finishes_its_own_on_the_cpu)
     pthread_join(caller, NULL);
     assert_true(runs_on_device(inherited, LARGE));
     xover_close(inherited);
+}
+
+static void a_child_forked_amid_calls_finishes_its_own_on_the_cpu(void **state)
+{
+    (void)state;
+    if (__sanitizer_get_current_allocated_bytes)
+        skip(); /* that allocator's own locks do not survive fork */
+    rig_in_child(rig_plant_two_way);
+    rig_in_child(fork_amid_calls);
 }
 
 enum {
@@ -288,9 +300,6 @@ SCENARIO(one_thread_is_a_cap_that_starts_none)
     assert_int_equal(count_threads(), threads);
     xover_close(ctx);
 }
-
-/* A sanitizer's allocator keeps its own accounts. */
-size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak)); /* NOLINT */
 
 static size_t heap_bytes(void)
 {

@@ -103,17 +103,11 @@ static const char *read_as(const xover_kernel *kernel, const char *typed)
 static void shapes_are_read_in_every_spelling(void **state)
 {
     (void)state;
-    static const char *const FRAMES[] = {"w=1920 h=1080",
-                                         "h=1080,w=1920",
-                                         " W = 1920, H = 1080 ",
-                                         "1920x1080",
-                                         "1920 X 1080",
-                                         "1920*1080",
-                                         "1920 1080",
-                                         "1920\xc3\x97"
-                                         "1080",
-                                         "w=1.92k;h=1080",
-                                         "w=1920\th=1080\r\n"};
+    static const char *const FRAMES[] = {
+        "w=1920 h=1080",     "h=1080,w=1920",    " W = 1920, H = 1080 ",
+        "1920x1080",         "1920 X 1080",      "1920*1080",
+        "1920 1080",         "1920\303\2271080", "w=1.92k;h=1080",
+        "w=1920\th=1080\r\n"};
     for (size_t i = 0; i < COUNT(FRAMES); i++)
         assert_string_equal(read_as(xover_copy_rgba_f32_kernel(), FRAMES[i]), "w=1920 h=1080");
     assert_string_equal(read_as(&scale_kernel, "1Mi"), "n=1048576");

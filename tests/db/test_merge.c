@@ -7,7 +7,7 @@
 static struct store_merged merge(const char *path, const char *other)
 {
     char error[STORE_ERROR_BYTES];
-    struct store_merged merged;
+    struct store_merged merged = {0};
     struct bytes before = read_bytes(other);
     struct store *store = store_open(path, STORE_WRITE, error);
     if (!store || !store_merge(store, other, &merged))

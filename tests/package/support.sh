@@ -20,9 +20,10 @@ expect() {
 
 # refuse PATTERN COMMAND...: the command succeeds, and prints no line that matches.
 refuse() {
-    local output
+    local output status=0
     output=$("${@:2}" 2>&1) || fail "${*:2} failed: $output"
-    ! grep -E -- "$1" <<<"$output" || fail "${*:2} must not print that"
+    grep -E -- "$1" <<<"$output" || status=$?
+    ((status == 1)) || fail "${*:2} must print nothing like '$1'"
 }
 
 # main_job XOVER PROGRAM: a call follows the defaults, and after calibration the measurements.

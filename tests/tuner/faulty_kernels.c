@@ -72,6 +72,7 @@ static const xover_variant faulty_variants[] = {
     {.name = "mistakes_tiles",
      .version = "1",
      .function = mistakes_tiles,
+     .accepts = "threads == 2", /* so that it is tried with two, however the timings fall */
      .items = "n",
      .parameters = {{.name = "tile", .values = "65536"}}},
     {.name = "reports_failure", .version = "1", .callback = reports_failure},

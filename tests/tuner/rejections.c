@@ -36,9 +36,7 @@ static void bad_cpu_variants_are_rejected_with_their_reasons(void **state)
     if (os_usable_cores() > 1)
         assert_contains(reason_of("cpu", "mistakes_tiles threads=2 tile=65536"),
                         "out[65536] was not written");
-    assert_string_equal(query("SELECT DISTINCT schedule FROM timings WHERE schedule NOT LIKE "
-                              "'mistakes_tiles threads=1 %'"),
-                        "right");
+    assert_string_equal(query("SELECT DISTINCT schedule FROM timings"), "right");
     assert_int_equal(query_number("SELECT count(*) FROM choices JOIN rejections USING (schedule)"),
                      0);
     expect_no_process_left();

@@ -16,12 +16,12 @@ function(add_libraries target name)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
   # The archive holds one object, in which internal names are local: none can collide with an
-  # application's.
+  # application's. Section groups go, or a later link could drop the copy that it refers to.
   set(prelinked ${PROJECT_BINARY_DIR}/${target}.o)
   list(TRANSFORM GIVEN_EXPORTS PREPEND --keep-global-symbol=)
   add_custom_command(OUTPUT ${prelinked}
-    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${prelinked} ${GIVEN_OBJECTS}
-    COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard ${GIVEN_EXPORTS} ${prelinked}
+    COMMAND ${CMAKE_LINKER} -r -o ${prelinked} ${GIVEN_OBJECTS}
+    COMMAND ${CMAKE_OBJCOPY} --remove-section=.group --localize-hidden --wildcard ${GIVEN_EXPORTS} ${prelinked}
     DEPENDS ${target} ${GIVEN_OBJECTS} COMMENT "Prelinking ${target}" COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${target}_static STATIC ${prelinked})
   set_target_properties(${target}_static PROPERTIES

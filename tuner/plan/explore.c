@@ -30,6 +30,9 @@ enum {
 #define TELLING_RATIO 3.0
 /* A configuration picked blindly is priced at this many times the best. */
 #define UNSEEN_RATIO 2.0
+/* A batch with a rejection is charged at most this for each first use, so that one hang does not
+ * end the search of the rest. */
+#define REJECTED_FIRST_USE_S 0.25
 
 struct wish {
     struct plan_candidate candidate;
@@ -388,10 +391,13 @@ static enum plan_status run_and_charge(struct plan *plan, struct visit *visit, s
     double start_s = plan->measurer.elapsed_s(plan->measurer.user);
     enum plan_status status = plan_run_batch(plan, visit->site, batch, PLAN_GLANCE);
     double wall_s = plan->measurer.elapsed_s(plan->measurer.user) - start_s, sampling_s = 0.0;
+    double most_s = INFINITY;
     for (size_t i = 0; i < batch->count; i++) {
         const struct plan_entry *entry = &batch->entries[i];
         sampling_s +=
             plan_entry_cost_s(entry->outcome == PLAN_TIMED ? entry->ns : 0.0, PLAN_GLANCE);
+        if (entry->outcome == PLAN_REJECTED)
+            most_s = REJECTED_FIRST_USE_S * (double)first_uses;
         if (entry->outcome == PLAN_REJECTED && visit->search &&
             entry->candidate.group == visit->search_group &&
             !search_tell(visit->search, entry->candidate.configuration, INFINITY))
@@ -399,7 +405,7 @@ static enum plan_status run_and_charge(struct plan *plan, struct visit *visit, s
     }
     /* A device's first batch also starts it, and a rung's first allocates its data. */
     if (first_uses && device->started) {
-        device->first_use_s += fmax(wall_s - sampling_s, 0.0);
+        device->first_use_s += fmin(fmax(wall_s - sampling_s, 0.0), most_s);
         device->first_use_count += first_uses;
     }
     visit->spent_s += first_uses || visit->spent_s == 0.0 ? fmin(sampling_s, wall_s) : wall_s;

@@ -326,7 +326,8 @@ static void load_timing(struct tuning *tuning, const struct store_timing *stored
         .candidate = tuning_named_candidate(tuning, stored->device, stored->schedule),
         .resident = stored->resident,
         .effort = stored->effort > PLAN_SETTLE ? PLAN_SETTLE : (enum plan_effort)stored->effort,
-        .answer = {stored->median_ns, stored->spread_pct, stored->noise, stored->samples}};
+        .answer = {stored->median_ns, stored->spread_pct, stored->noise,
+                   .samples = stored->samples}};
     if (!timing.candidate || (stored->median_ns > 0 && !timing.candidate->has_passed) ||
         shape_parse(tuning->description, stored->shape, timing.shape) != XOVER_OK ||
         shape_bytes(tuning->description, timing.shape, &timing.size) < 0)
