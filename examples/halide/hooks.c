@@ -63,8 +63,8 @@ int halide_cuda_get_stream(void *work, void *context, void **stream)
 }
 
 /* Halide's own would abort. */
-void halide_error(void *work, const char *message)
+void halide_error(void *user_context, const char *message)
 {
-    (void)work;
+    (void)user_context;
     xover_set_error(XOVER_ERROR_DEVICE, message);
 }

@@ -149,7 +149,7 @@ static xover_status wrap_device(const char *function, xover_context *ctx, xover_
                                 void *memory, struct region layout, void *queue, xover_buffer **out)
 {
     size_t span;
-    struct slot *home;
+    struct slot *home = NULL;
     xover_status status = check_layout(function, ctx, &layout, &span, out);
     if (status)
         return status;

@@ -306,7 +306,7 @@ uint32_t rig_random(uint64_t *state)
 
 int32_t *rig_counting_array(size_t n)
 {
-    int32_t *array = (int32_t *)malloc((n + 1) * sizeof *array) + 1;
+    int32_t *block = malloc((n + 1) * sizeof *block), *array = block + 1;
     for (size_t i = 0; i < n; i++)
         array[i] = (int32_t)i;
     return array;

@@ -136,6 +136,13 @@ void make_database(const char *path)
     sql(path, "INSERT INTO overrides (kernel, max_size, device) VALUES ('scale', 64, 'cpu')");
 }
 
+void restore_version_1(const char *path)
+{
+    struct bytes dump = read_bytes(SOURCE_FOLDER "/tests/db/version_1.sql");
+    sql(path, (const char *)dump.data);
+    free(dump.data);
+}
+
 struct snapshot *load_machine(const char *path, const struct store_machine *machine)
 {
     struct snapshot_request request = {path, "default", machine->fingerprint, machine->cpu,

@@ -52,6 +52,9 @@ void publish_sample(struct store *store, const char *kernel, double ns);
 /* A file with transfers, an override, and the sample kernel "scale" at 10 ns, on DESK. */
 void make_database(const char *path);
 
+/* The real calibration in version_1.sql, as it was written. */
+void restore_version_1(const char *path);
+
 struct snapshot *load_machine(const char *path, const struct store_machine *machine);
 
 /* Plain SQL, as a user would type it. The text holds rows as the sqlite3 program prints them, and

@@ -221,7 +221,7 @@ static void calibration_takes_it_and_counts_setup_as_start_up(void **state)
     assert_int_equal(decide(ctx, NULL, NULL).source, XOVER_SOURCE_MEASURED);
     for (size_t i = 0; i < XOVER_COUNT(devices); i++)
         assert_true(decide(ctx, devices[i], NULL).predicted_ns > 0);
-    assert_true(decide(ctx, "cpu", "library").startup_ns >= SETUP_NS / 2);
+    assert_true(decide(ctx, "cpu", "library").startup_ns >= SETUP_NS / 2.0);
     xover_close(ctx);
 }
 

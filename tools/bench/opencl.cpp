@@ -61,7 +61,7 @@ struct Adder {
 
     cl_command_queue queue;
     cl_kernel kernel;
-    cl_mem in, out;
+    cl_mem in = nullptr, out = nullptr;
 };
 
 } // namespace

@@ -25,6 +25,7 @@ struct Outcome {
 Outcome run_program(std::vector<std::string> words)
 {
     std::vector<char *> arguments;
+    arguments.reserve(words.size() + 1);
     for (std::string &word : words)
         arguments.push_back(word.data());
     arguments.push_back(nullptr);

@@ -151,7 +151,9 @@ static int report(const struct inquiry *inquiry)
 static xover_status open_case(struct inquiry *inquiry, const xover_kernel *kernel)
 {
     struct case_file *file = &inquiry->files[inquiry->count];
-    xover_status status = tuning_create(inquiry->session, kernel, &file->tuning);
+    struct tuning *tuning;
+    xover_status status = tuning_create(inquiry->session, kernel, &tuning);
+    file->tuning = tuning;
     if (status == XOVER_OK)
         status = tuning_consult_worker(file->tuning);
     if (status == XOVER_OK)

@@ -89,10 +89,12 @@ static xover_status add_job(struct calibration *calibration, const xover_kernel 
             return XOVER_OK;
     if (!kernel)
         return fail(XOVER_ERROR_ARGUMENT, "one of the kernels is NULL");
-    struct job *job = &calibration->jobs[calibration->count];
-    xover_status status = tuning_create(calibration->session, kernel, &job->tuning);
-    calibration->count += status == XOVER_OK;
-    return status == XOVER_OK ? tuning_consult_worker(job->tuning) : status;
+    struct tuning *tuning;
+    xover_status status = tuning_create(calibration->session, kernel, &tuning);
+    if (status != XOVER_OK)
+        return status;
+    calibration->jobs[calibration->count++].tuning = tuning;
+    return tuning_consult_worker(tuning);
 }
 
 /* Everything that bad input can fail, before the database is touched. */
