@@ -101,7 +101,7 @@ static void advance(const struct solver *solver, size_t stage, const struct laye
             to->paths[room * stage_count + stage] = (uint8_t)first_seat(rest);
         }
     }
-}
+} /* NOLINT(clang-analyzer-unix.Malloc): it loses track of the layers, which the caller frees */
 
 double placement_solve(const struct placement_problem *problem, uint8_t *seats)
 {
@@ -122,14 +122,10 @@ double placement_solve(const struct placement_problem *problem, uint8_t *seats)
         }
         layers[0].count = 1;
         layers[0].costs_ns[0] = 0;
-        struct layer *last = &layers[0], *next = &layers[1];
-        for (size_t stage = 0; stage < problem->stage_count; stage++) {
-            advance(&solver, stage, last, next);
-            struct layer *spare = last;
-            last = next;
-            next = spare;
-        }
+        for (size_t stage = 0; stage < problem->stage_count; stage++)
+            advance(&solver, stage, &layers[stage % 2], &layers[(stage + 1) % 2]);
         /* Nothing is alive after the last stage, so one state is left at most. */
+        const struct layer *last = &layers[problem->stage_count % 2];
         if (last->count) {
             total_ns = last->costs_ns[0];
             memcpy(seats, last->paths, problem->stage_count);

@@ -139,8 +139,10 @@ static xover_status find_home(xover_context *ctx, xover_backend backend, void *m
 {
     struct foreign place;
     slots_list(ctx, backend);
-    if (is_barred_by_fork(ctx, backend) || *ctx->absence[backend])
-        return slots_explain_absence(ctx, (struct device_pattern){backend, NONE});
+    if (is_barred_by_fork(ctx, backend) || *ctx->absence[backend]) {
+        slots_explain_absence(ctx, (struct device_pattern){backend, NONE});
+        return XOVER_ERROR_UNAVAILABLE;
+    }
     xover_status status = backend_of(backend)->locate(memory, span, queue, &place);
     return status ? status : slot_adopt(ctx, backend, place, out);
 }
@@ -149,7 +151,7 @@ static xover_status wrap_device(const char *function, xover_context *ctx, xover_
                                 void *memory, struct region layout, void *queue, xover_buffer **out)
 {
     size_t span;
-    struct slot *home = NULL;
+    struct slot *home;
     xover_status status = check_layout(function, ctx, &layout, &span, out);
     if (status)
         return status;

@@ -151,9 +151,7 @@ static int report(const struct inquiry *inquiry)
 static xover_status open_case(struct inquiry *inquiry, const xover_kernel *kernel)
 {
     struct case_file *file = &inquiry->files[inquiry->count];
-    struct tuning *tuning;
-    xover_status status = tuning_create(inquiry->session, kernel, &tuning);
-    file->tuning = tuning;
+    xover_status status = tuning_create(inquiry->session, kernel, &file->tuning);
     if (status == XOVER_OK)
         status = tuning_consult_worker(file->tuning);
     if (status == XOVER_OK)
@@ -201,6 +199,7 @@ static xover_status inquire(struct inquiry *inquiry)
 {
     const struct invocation *invocation = inquiry->invocation;
     struct session *session = inquiry->session;
+    inquiry->count = 0;
     inquiry->files = calloc(invocation->kernel_count + 1, sizeof *inquiry->files);
     if (!inquiry->files)
         return fail_memory();

@@ -89,12 +89,10 @@ static xover_status add_job(struct calibration *calibration, const xover_kernel 
             return XOVER_OK;
     if (!kernel)
         return fail(XOVER_ERROR_ARGUMENT, "one of the kernels is NULL");
-    struct tuning *tuning;
-    xover_status status = tuning_create(calibration->session, kernel, &tuning);
-    if (status != XOVER_OK)
-        return status;
-    calibration->jobs[calibration->count++].tuning = tuning;
-    return tuning_consult_worker(tuning);
+    struct job *job = &calibration->jobs[calibration->count];
+    xover_status status = tuning_create(calibration->session, kernel, &job->tuning);
+    calibration->count += status == XOVER_OK;
+    return status == XOVER_OK ? tuning_consult_worker(job->tuning) : status;
 }
 
 /* Everything that bad input can fail, before the database is touched. */
@@ -105,6 +103,7 @@ static xover_status check_input(struct calibration *calibration)
         return fail(XOVER_ERROR_ARGUMENT, "there is no kernel to calibrate");
     if (options->shape_count > MAX_EXTRA_SHAPES)
         return fail(XOVER_ERROR_ARGUMENT, "there are more than %d shapes", MAX_EXTRA_SHAPES);
+    calibration->count = 0;
     calibration->jobs = calloc(options->kernel_count, sizeof *calibration->jobs);
     if (!calibration->jobs)
         return fail_memory();
