@@ -67,9 +67,9 @@ struct surface_range {
     double high_size; /* and high_size; in the first range both are min_size */
 };
 
-/* Finds the winners from `min_size` to `max_size`, in order. A range whose winner hardly leads a
- * neighbour's by more than the noise is given to that neighbour. Returns the number of ranges, at
- * most `capacity` (the least useful are merged away), or 0 if memory ran out. */
+/* Finds the winners from `min_size` to `max_size`, in order. A crossover must save more than
+ * the curves' scatter could by luck. Returns the number of ranges, at most `capacity` (the least
+ * useful are merged away), or 0 if memory ran out. */
 size_t surface_ranges(surface_cost_function *cost, void *user, size_t column_count, double min_size,
                       double max_size, struct surface_range *ranges, size_t capacity);
 

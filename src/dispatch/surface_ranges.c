@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     STEPS_PER_DOUBLING = 12, /* finds any range that is more than 6% wide */
@@ -12,13 +13,25 @@ enum {
 
 /* A column that cannot run counts as this many times slower, so that sums stay finite. */
 #define IMPOSSIBLE_LOSS 1e6
+/* Even a tie loses this much, so that a range ends exactly where its column stops being chosen. */
+#define LEAST_LOSS 1e-6
 
-/* Among many sizes, some lead by a little more than the noise by luck. A range must gain 1% beyond
- * the noise over half a doubling, or as much over more or fewer sizes. */
-#define LEAST_RANGE_GAIN (0.01 * STEPS_PER_DOUBLING / 2)
+/* What a crossover must save, as a fraction of the time over one doubling of size: this much, */
+#define LEAST_SAVING 0.005
+/* and this multiple of the scatter, since among many sizes some rival always leads by luck. */
+#define SAVING_PER_SCATTER 3.0
+/* Curves that scatter more than this are taken to bend in truth. */
+#define MOST_SCATTER 0.1
 
 struct run {
     size_t column, first, last; /* in steps, inclusive */
+};
+
+/* The best way to reach one step with one column. */
+struct trail {
+    double loss;
+    size_t first;  /* the step at which this column took over */
+    size_t before; /* the column that it took over from */
 };
 
 struct scan {
@@ -27,6 +40,10 @@ struct scan {
     size_t column_count, step_count;
     double *asked, *sizes;          /* each step's nominal and actual size */
     struct surface_estimate *costs; /* a row for each step, and one for scratch */
+    size_t *winners;                /* at each step, taken alone */
+    double *wobbles;                /* scratch, one for each step */
+    double scatter;
+    struct trail *trails; /* a row for each step; its last entry is for no column */
     struct run *runs;
     size_t run_count;
 };
@@ -38,22 +55,11 @@ static const struct surface_estimate *costs_at(const struct scan *scan, size_t s
 
 static double total_ns(const struct surface_estimate *costs, size_t column)
 {
-    return column == SURFACE_NO_COLUMN ? INFINITY : costs[column].ns + costs[column].risk_ns;
+    return column == SURFACE_NO_COLUMN ? INFINITY
+                                       : fmax(costs[column].ns + costs[column].risk_ns, 1e-9);
 }
 
-/* The fraction by which `winner` leads `rival`, less the noise; not above 0 if they tie. */
-static double clear_lead(const struct surface_estimate *costs, size_t winner, size_t rival)
-{
-    double winner_ns = total_ns(costs, winner), rival_ns = total_ns(costs, rival);
-    if (!(winner_ns < INFINITY))
-        return winner == SURFACE_NO_COLUMN ? IMPOSSIBLE_LOSS : -IMPOSSIBLE_LOSS;
-    if (!(rival_ns < INFINITY))
-        return IMPOSSIBLE_LOSS;
-    double noise_ns = costs[winner].noise_ns + costs[rival].noise_ns;
-    return (rival_ns - winner_ns - noise_ns) / fmax(winner_ns, 1e-9);
-}
-
-static void find_runs(struct scan *scan, double min_size, double max_size)
+static void read_costs(struct scan *scan, double min_size, double max_size)
 {
     double base = fmax(min_size, 1.0);
     for (size_t step = 0; step < scan->step_count; step++) {
@@ -62,56 +68,102 @@ static void find_runs(struct scan *scan, double min_size, double max_size)
         scan->asked[step] = fmax(size, min_size);
         scan->sizes[step] =
             scan->cost(scan->user, scan->asked[step], &scan->costs[step * scan->column_count]);
-        size_t winner = surface_choose(costs_at(scan, step), scan->column_count);
-        if (!step || scan->runs[scan->run_count - 1].column != winner)
-            scan->runs[scan->run_count++] = (struct run){winner, step, step};
-        scan->runs[scan->run_count - 1].last = step;
+        scan->winners[step] = surface_choose(costs_at(scan, step), scan->column_count);
     }
 }
 
-/* What giving a run to `rival` would lose beyond the noise, summed over its sizes. */
-static double loss_if_given(const struct scan *scan, const struct run *run, size_t rival)
+static double log_ratio(const struct scan *scan, size_t step, size_t column, size_t other)
 {
-    double loss = 0.0;
-    for (size_t step = run->first; step <= run->last; step++)
-        loss += fmax(clear_lead(costs_at(scan, step), run->column, rival), 0.0);
-    return loss;
+    return log(total_ns(costs_at(scan, step), column) / total_ns(costs_at(scan, step), other));
 }
 
-static void join_equal_runs(struct scan *scan)
+static size_t runner_up(const struct scan *scan, size_t step)
 {
-    size_t kept = 1;
-    for (size_t i = 1; i < scan->run_count; i++) {
-        if (scan->runs[i].column == scan->runs[kept - 1].column)
-            scan->runs[kept - 1].last = scan->runs[i].last;
-        else
-            scan->runs[kept++] = scan->runs[i];
+    size_t second = SURFACE_NO_COLUMN;
+    const struct surface_estimate *costs = costs_at(scan, step);
+    for (size_t column = 0; column < scan->column_count; column++)
+        if (column != scan->winners[step] && total_ns(costs, column) < total_ns(costs, second))
+            second = column;
+    return second;
+}
+
+static int by_value(const void *one, const void *other)
+{
+    double a = *(const double *)one, b = *(const double *)other;
+    return (a > b) - (a < b);
+}
+
+/* How far the two leaders' ratio typically lies from what it is a doubling below and above. The
+ * samples of one timing agree far better than timings do, so their noise does not show this. */
+static double find_scatter(const struct scan *scan)
+{
+    const size_t reach = STEPS_PER_DOUBLING;
+    size_t count = 0;
+    for (size_t step = reach; step + reach < scan->step_count; step++) {
+        size_t first = scan->winners[step], second = runner_up(scan, step);
+        double wobble = log_ratio(scan, step, first, second) -
+                        0.5 * (log_ratio(scan, step - reach, first, second) +
+                               log_ratio(scan, step + reach, first, second));
+        if (isfinite(wobble))
+            scan->wobbles[count++] = fabs(wobble);
     }
-    scan->run_count = kept;
+    qsort(scan->wobbles, count, sizeof *scan->wobbles, by_value);
+    return count ? fmin(scan->wobbles[count / 2], MOST_SCATTER) : 0.0;
 }
 
-/* Among runs that cost nothing to give away, the narrowest goes first. */
-static void merge_slivers(struct scan *scan, size_t capacity)
+/* The fraction lost by running `column` at a step. As in a choice, noise favours the earlier. */
+static double loss_at(const struct scan *scan, size_t step, size_t column)
 {
-    while (scan->run_count > 1) {
-        double least_loss = INFINITY;
-        size_t least_width = SIZE_MAX, given = 0, taker = 1;
-        for (size_t pair = 0; pair < 2 * (scan->run_count - 1); pair++) {
-            size_t from = (pair + 1) / 2, to = pair % 2 ? from - 1 : from + 1;
-            double loss = loss_if_given(scan, &scan->runs[from], scan->runs[to].column);
-            size_t width = scan->runs[from].last - scan->runs[from].first;
-            if (loss < least_loss || (loss == least_loss && width < least_width)) {
-                least_loss = loss;
-                least_width = width;
-                given = from;
-                taker = to;
-            }
+    const struct surface_estimate *costs = costs_at(scan, step);
+    size_t winner = scan->winners[step];
+    if (column == winner)
+        return 0.0;
+    if (isinf(total_ns(costs, column)))
+        return IMPOSSIBLE_LOSS;
+    double tie_ns = 0.5 * (costs[winner].noise_ns + costs[column].noise_ns);
+    double ns = total_ns(costs, column) + (column < winner ? -tie_ns : tie_ns);
+    return fmin(fmax(ns / total_ns(costs, winner) - 1.0, LEAST_LOSS), IMPOSSIBLE_LOSS);
+}
+
+static size_t column_of(const struct scan *scan, size_t trail)
+{
+    return trail == scan->column_count ? SURFACE_NO_COLUMN : trail;
+}
+
+/* Divides the steps into the runs that lose least in sum, when a crossover costs `price`. */
+static void find_runs(struct scan *scan, double price)
+{
+    size_t width = scan->column_count + 1, best = 0;
+    for (size_t step = 0; step < scan->step_count; step++) {
+        struct trail *row = &scan->trails[step * width];
+        const struct trail *last = step ? row - width : NULL;
+        struct trail crossing = {last ? last[best].loss + price : 0.0, step, best};
+        best = 0;
+        for (size_t i = 0; i < width; i++) {
+            row[i] = last && last[i].loss <= crossing.loss ? last[i] : crossing;
+            row[i].loss += loss_at(scan, step, column_of(scan, i));
+            best = row[i].loss < row[best].loss ? i : best;
         }
-        if (least_loss > LEAST_RANGE_GAIN && scan->run_count <= capacity)
-            return;
-        scan->runs[given].column = scan->runs[taker].column;
-        join_equal_runs(scan);
     }
+    struct run *end = scan->runs + scan->step_count, *run = end;
+    for (size_t left = scan->step_count; left; left = run->first) {
+        const struct trail *trail = &scan->trails[(left - 1) * width + best];
+        *--run = (struct run){column_of(scan, best), trail->first, left - 1};
+        best = trail->before;
+    }
+    scan->run_count = (size_t)(end - run);
+    memmove(scan->runs, run, scan->run_count * sizeof *run);
+}
+
+/* Whether `winner` leads `rival` at a step by more than the noise, and more than the scatter. */
+static bool leads_clearly(const struct scan *scan, size_t step, size_t winner, size_t rival)
+{
+    const struct surface_estimate *costs = costs_at(scan, step);
+    double winner_ns = total_ns(costs, winner), rival_ns = total_ns(costs, rival);
+    if (isinf(winner_ns) || isinf(rival_ns))
+        return winner == SURFACE_NO_COLUMN || !isinf(winner_ns);
+    double noise_ns = costs[winner].noise_ns + costs[rival].noise_ns;
+    return rival_ns - winner_ns >= fmax(noise_ns, 2.0 * scan->scatter * winner_ns);
 }
 
 static bool upper_wins(const struct surface_estimate *costs, size_t lower, size_t upper)
@@ -144,10 +196,9 @@ static void place_crossover(const struct scan *scan, size_t index, struct surfac
         }
     }
     size_t from = lower->last, to = upper->first;
-    while (from > lower->first &&
-           clear_lead(costs_at(scan, from), lower->column, upper->column) < 0)
+    while (from > lower->first && !leads_clearly(scan, from, lower->column, upper->column))
         from--;
-    while (to < upper->last && clear_lead(costs_at(scan, to), upper->column, lower->column) < 0)
+    while (to < upper->last && !leads_clearly(scan, to, upper->column, lower->column))
         to++;
     ranges[index - 1].max_size = last_below;
     ranges[index] = (struct surface_range){upper->column, first_above, INFINITY, scan->sizes[from],
@@ -169,17 +220,29 @@ size_t surface_ranges(surface_cost_function *cost, void *user, size_t column_cou
         .asked = calloc(step_count, sizeof *scan.asked),
         .sizes = calloc(step_count, sizeof *scan.sizes),
         .costs = calloc((step_count + 1) * column_count, sizeof *scan.costs),
+        .winners = calloc(step_count, sizeof *scan.winners),
+        .wobbles = calloc(step_count, sizeof *scan.wobbles),
+        .trails = calloc(step_count * (column_count + 1), sizeof *scan.trails),
         .runs = calloc(step_count, sizeof *scan.runs),
     };
-    if (scan.asked && scan.sizes && scan.costs && scan.runs) {
-        find_runs(&scan, min_size, max_size);
-        merge_slivers(&scan, capacity);
+    if (scan.asked && scan.sizes && scan.costs && scan.winners && scan.wobbles && scan.trails &&
+        scan.runs) {
+        read_costs(&scan, min_size, max_size);
+        scan.scatter = find_scatter(&scan);
+        double price = STEPS_PER_DOUBLING * (LEAST_SAVING + SAVING_PER_SCATTER * scan.scatter);
+        do {
+            find_runs(&scan, price);
+            price *= 1.5;
+        } while (scan.run_count > capacity);
         double first = scan.sizes[0];
         ranges[0] = (struct surface_range){scan.runs[0].column, first, INFINITY, first, first};
         for (size_t i = 1; i < scan.run_count; i++)
             place_crossover(&scan, i, ranges);
     }
     free(scan.runs);
+    free(scan.trails);
+    free(scan.wobbles);
+    free(scan.winners);
     free(scan.costs);
     free(scan.sizes);
     free(scan.asked);

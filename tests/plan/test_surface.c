@@ -244,6 +244,25 @@ static void ranges_meet_at_adjacent_sizes_without_slivers(void **state)
     assert_int_equal(surface_ranges(stepped_costs, NULL, 2, 50.0, 50.0, ranges, 8), 1);
 }
 
+/* The second column is 3% slower below 100,000 and 30% faster above, with a ripple of 6%. */
+static double rippled_costs(void *user, double size, struct surface_estimate *costs)
+{
+    (void)user;
+    size = floor(size);
+    double ratio = (size < 1e5 ? 1.03 : 0.7) * (1.0 + 0.06 * sin(4.0 * log2(size)));
+    costs[0] = (struct surface_estimate){1000.0, 5.0, 0.0};
+    costs[1] = (struct surface_estimate){1000.0 * ratio, 5.0, 0.0};
+    return size;
+}
+
+static void scatter_makes_no_crossover(void **state)
+{
+    (void)state;
+    struct surface_range ranges[24];
+    assert_int_equal(surface_ranges(rippled_costs, NULL, 2, 10.0, 1e7, ranges, 24), 2);
+    assert_true(ranges[1].column == 1 && ranges[1].low_size <= 1e5 && ranges[1].high_size >= 1e5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -257,6 +276,7 @@ int main(void)
         cmocka_unit_test(one_shape_or_a_thousand_make_a_surface),
         cmocka_unit_test(tie_within_noise_goes_to_the_earlier),
         cmocka_unit_test(ranges_meet_at_adjacent_sizes_without_slivers),
+        cmocka_unit_test(scatter_makes_no_crossover),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
