@@ -6,6 +6,7 @@
 #include <xover/kernels.h>
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The caller frees the copy. */
@@ -37,6 +38,26 @@ static void every_built_in_kernel_keeps_its_keys(void **state)
     assert_non_null(kernels[0]);
     for (; *kernels; kernels++)
         catalog_free(assert_survives(*kernels));
+}
+
+static void a_description_in_a_version_1_database_keeps_its_keys(void **state)
+{
+    (void)state;
+    restore_version_1("x.db");
+    xover_kernel *kernel;
+    struct description *description;
+    if (catalog_from_json(sql("x.db", "SELECT description FROM revision JOIN publication"
+                                      " ON revision = revision.id WHERE kernel = 'sum_f32'"),
+                          &kernel))
+        fail_msg("%s", xover_last_error());
+    assert_int_equal(description_create(kernel, &description), XOVER_OK);
+    char keys[64];
+    snprintf(keys, sizeof keys, "%lld|%lld", (long long)description->signature,
+             (long long)description->revision);
+    assert_string_equal(
+        sql("x.db", "SELECT signature, revision FROM publication WHERE kernel = 'sum_f32'"), keys);
+    description_destroy(description);
+    catalog_free(kernel);
 }
 
 static void what_json_cannot_say_survives_too(void **state)
@@ -109,6 +130,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_built_in_kernel_keeps_its_keys),
+        SCRATCH_TEST(a_description_in_a_version_1_database_keeps_its_keys),
         cmocka_unit_test(what_json_cannot_say_survives_too),
         cmocka_unit_test(wrong_json_is_refused),
         SCRATCH_TEST(module_in_the_current_folder_is_found),
