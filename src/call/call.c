@@ -9,86 +9,94 @@
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define NEVER_INLINE __attribute__((noinline)) static
 
-/* The common case of stage_take_arguments: false leaves it to that to accept or to explain. */
-ALWAYS_INLINE bool are_plain_host_arrays(const struct memo *memo, const xover_value *values,
-                                         uint32_t *alignment)
+/* The common case of stage_take_arguments: false leaves it to that to accept or to explain. It
+ * makes the memo's guard, and gives a bit for each array that a device could share. */
+static bool guard_host_arrays(struct memo *memo, const xover_value *values, uint32_t *shareable)
 {
     const struct binding *binding = memo->binding;
-    uintptr_t ends[XOVER_MAX_ARGUMENTS];
-    *alignment = 0;
+    struct guard *guard = &memo->guard;
+    size_t spans[XOVER_MAX_ARGUMENTS] = {0};
+    *shareable = 0;
+    if (binding->pair_count > GUARD_MAX_PAIRS)
+        return false;
     for (size_t k = 0; k < binding->array_count; k++) {
-        size_t i = binding->arrays[k];
-        uintptr_t begin = (uintptr_t)values[i].data;
+        uint32_t i = binding->arrays[k];
+        uintptr_t start = (uintptr_t)values[i].data;
         struct extent extent = memo->extents.of[i];
-        size_t span = extent.row_bytes, before_last_row;
-        bool is_packed = true;
-        if (values[i].buffer || !begin)
+        size_t span = extent.row_bytes, stride = values[i].stride, before_last_row;
+        bool has_rows = binding->row_arrays >> i & 1;
+        bool is_packed = !has_rows || stride == span || extent.rows == 1;
+        if (has_rows &&
+            (stride < span || __builtin_mul_overflow(stride, extent.rows - 1, &before_last_row) ||
+             __builtin_add_overflow(span, before_last_row, &span) || span > PTRDIFF_MAX))
             return false;
-        if (binding->row_arrays >> i & 1) {
-            is_packed = values[i].stride == span || extent.rows == 1;
-            if (values[i].stride < span ||
-                __builtin_mul_overflow(values[i].stride, extent.rows - 1, &before_last_row) ||
-                __builtin_add_overflow(span, before_last_row, &span) || span > PTRDIFF_MAX)
-                return false;
-        }
-        if (__builtin_add_overflow(begin, span, &ends[i]))
+        if (values[i].buffer || !start || start > UINTPTR_MAX - span)
             return false;
-        *alignment |= (uint32_t)(is_packed && begin % SHARE_ALIGNMENT == 0) << i;
+        bool is_aligned = start % SHARE_ALIGNMENT == 0;
+        guard->arrays[k] = (struct guarded_array){.argument = i,
+                                                  .low_bits = is_packed ? SHARE_ALIGNMENT - 1 : 0,
+                                                  .is_unaligned = is_packed && !is_aligned,
+                                                  .has_rows = has_rows,
+                                                  .stride = stride,
+                                                  .last_start = UINTPTR_MAX - span};
+        spans[i] = span;
+        *shareable |= (uint32_t)(is_packed && is_aligned) << i;
     }
     for (size_t k = 0; k < binding->pair_count; k++) {
         struct array_pair pair = binding->pairs[k];
-        uintptr_t one = (uintptr_t)values[pair.output].data,
-                  two = (uintptr_t)values[pair.other].data;
-        /* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): pairs are of arrays */
-        if (pair.may_be_same && memo->shape[binding->description->in_place_index]
-                ? one != two || ends[pair.output] != ends[pair.other]
-                : one < ends[pair.other] && two < ends[pair.output])
+        size_t one = spans[pair.output], two = spans[pair.other];
+        bool is_same = pair.may_be_same && memo->shape[binding->description->in_place_index];
+        if (is_same && one != two)
             return false;
-        /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
+        guard->pairs[k] = (struct guarded_pair){pair.output, pair.other,
+                                                .offset = is_same ? UINTPTR_MAX : one - 1,
+                                                .width = is_same      ? UINTPTR_MAX
+                                                         : one && two ? one + two - 1
+                                                                      : 0};
     }
-    return true;
+    guard->array_count = (uint32_t)binding->array_count;
+    guard->pair_count = (uint32_t)binding->pair_count;
+    return guard_passes_pairs(guard, values);
 }
 
-static void remember_direct(struct memo *memo, const struct question *question,
-                            const struct schedule *schedule, void *state, uint32_t alignment)
+static void remember_direct(struct memo *memo, const struct schedule *schedule, void *state,
+                            bool alignment_matters)
 {
     const struct description *description = memo->binding->description;
     if (!tiling_make(description, schedule, memo->shape, &memo->tiling))
         return;
     memo->direct = description->variants[schedule->variant].given;
     memo->state = state;
-    memo->alignment_mask = is_cpu_only(question) ? 0 : UINT32_MAX;
-    memo->alignment = alignment & memo->alignment_mask;
     memcpy(memo->parameters, schedule->parameters, sizeof memo->parameters);
+    for (size_t k = 0; !alignment_matters && k < memo->guard.array_count; k++)
+        memo->guard.arrays[k].low_bits = memo->guard.arrays[k].is_unaligned = false;
 }
 
 /* Finds whether a plain call goes straight to the CPU, and will whatever other calls are made. */
 static bool find_direct(xover_context *ctx, struct lane *lane, const struct lane_kernel *known,
-                        struct memo *memo, uint32_t alignment)
+                        struct memo *memo, uint32_t shareable)
 {
     const struct description *description = known->binding->description;
     struct datum data[XOVER_MAX_ARGUMENTS];
     for (size_t i = 0; i < description->argument_count; i++)
-        data[i] = (struct datum){HOST, CPU_SEAT, alignment >> i & 1 ? DATUM_SHAREABLE : 0};
+        data[i] = (struct datum){HOST, CPU_SEAT, shareable >> i & 1 ? DATUM_SHAREABLE : 0};
     struct question question = {.knowledge = known->knowledge,
                                 .venue = &lane->venue,
                                 .demand = {description, memo->shape, &memo->extents, data, NULL, 1},
                                 .seats = ~lane->foreign_seats,
                                 .forced = ctx->is_forced ? &ctx->forced : NULL};
-    memo->direct = NULL;
+    bool may_leave_cpu = !is_cpu_only(&question);
     /* Whether an array is pinned takes a lock to learn. */
-    if (ctx->is_tracing || memo->extents.is_empty ||
-        (ctx->host_block_count && !is_cpu_only(&question)))
+    if (ctx->is_tracing || memo->extents.is_empty || (ctx->host_block_count && may_leave_cpu))
         return false;
     const struct contender *stored = ctx->is_forced ? NULL : choose_stored(&question);
     struct choice choice;
     if (stored) {
-        remember_direct(memo, &question, &stored->schedule, NULL, alignment);
+        remember_direct(memo, &stored->schedule, NULL, may_leave_cpu);
     } else if (choose(&question, &choice) && choice.seat == CPU_SEAT && choice.is_ready) {
         const struct runner *runner =
             runner_find(ctx->slots[CPU_SEAT], description, &choice.schedule);
-        remember_direct(memo, &question, &choice.schedule, runner ? runner->state : NULL,
-                        alignment);
+        remember_direct(memo, &choice.schedule, runner ? runner->state : NULL, may_leave_cpu);
     }
     return memo->direct;
 }
@@ -150,17 +158,19 @@ NEVER_INLINE xover_status call_new_shape(xover_context *ctx, const xover_kernel 
     struct lane *lane;
     struct lane_kernel known;
     struct memo *memo;
-    uint32_t alignment;
+    uint32_t shareable;
     xover_status status = lane_enter(ctx, kernel, &lane, &known);
     if (!status)
         status = lane_memo(lane, known.binding, shape, &memo);
     if (status)
         return status;
     bool is_known_task = memo->has_verdict && memo->verdict.wanted.seat != CPU_SEAT;
-    if (!is_known_task && are_plain_host_arrays(memo, arguments, &alignment) &&
-        find_direct(ctx, lane, &known, memo, alignment))
-        return call_directly(ctx, lane, memo, shape, arguments);
-    return call_as_task(ctx, kernel, shape, arguments, NULL);
+    memo->direct = NULL;
+    if (is_known_task || !guard_host_arrays(memo, arguments, &shareable) ||
+        !find_direct(ctx, lane, &known, memo, shareable))
+        return call_as_task(ctx, kernel, shape, arguments, NULL);
+    lane->latest = memo;
+    return call_directly(ctx, lane, memo, shape, arguments);
 }
 
 xover_status xover_call(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
@@ -169,21 +179,8 @@ xover_status xover_call(xover_context *ctx, const xover_kernel *kernel, const ui
     if (options || !ctx || !kernel || !shape || !arguments)
         return call_as_task(ctx, kernel, shape, arguments, options);
     struct lane *lane = lane_if_fresh(ctx);
-    if (!lane || kernel->struct_size != sizeof *kernel)
-        return call_new_shape(ctx, kernel, shape, arguments);
-    size_t count = 1;
-    while (count < XOVER_MAX_DIMENSIONS && kernel->dimensions[count].name)
-        count++;
-    size_t index = memo_index(kernel, shape, count);
-    const struct memo *memo = &lane->memos[index];
-    if (!memo_is_for(memo, kernel, shape, count)) {
-        memo = &lane->memos[index ^ 1];
-        if (!memo_is_for(memo, kernel, shape, count))
-            return call_new_shape(ctx, kernel, shape, arguments);
-    }
-    uint32_t alignment;
-    if (!memo->direct || !are_plain_host_arrays(memo, arguments, &alignment) ||
-        (alignment & memo->alignment_mask) != memo->alignment)
+    const struct memo *memo = lane ? lane_find_memo(lane, kernel, shape) : NULL;
+    if (!memo || !memo->direct || !guard_passes(&memo->guard, arguments))
         return call_new_shape(ctx, kernel, shape, arguments);
     return call_directly(ctx, lane, memo, shape, arguments);
 }

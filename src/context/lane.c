@@ -104,6 +104,7 @@ static void refresh(xover_context *ctx, struct lane *lane)
     ctx->table->holders++;
     table_release(lane->table);
     lane->table = ctx->table;
+    lane->latest = lane->memos;
     lane->kernel_count = 0;
     lane->foreign_seats = 0;
     for (size_t i = 0; i < MEMO_COUNT; i++)
@@ -176,7 +177,7 @@ xover_status lane_memo(struct lane *lane, const struct binding *binding, const u
     size_t index = memo_index(description->kernel, shape, count);
     for (size_t way = 0; way < 2; way++) {
         *out = &lane->memos[index ^ way];
-        if (memo_is_for(*out, description->kernel, shape, count))
+        if (memo_is_for(*out, description->kernel, shape))
             return XOVER_OK;
     }
     size_t way = !lane->memos[index].kernel       ? 0
@@ -186,6 +187,7 @@ xover_status lane_memo(struct lane *lane, const struct binding *binding, const u
     xover_status status = shape_extents(description, shape, &memo->extents);
     memo->kernel = status ? NULL : description->kernel;
     memo->binding = binding;
+    memo->dimension_count = count;
     memo->direct = NULL;
     memo->has_verdict = false;
     for (size_t i = 0; i < count; i++)

@@ -3,6 +3,7 @@
 #define XOVER_CONTEXT_LANE_H
 
 #include "src/context/context.h"
+#include "src/context/guard.h"
 #include "src/context/process.h"
 
 /* How a CPU function's items are shared among threads. */
@@ -31,14 +32,15 @@ struct verdict {
 struct memo {
     const xover_kernel *kernel; /* NULL if the memo is unused */
     const struct binding *binding;
+    size_t dimension_count;
     uint64_t shape[XOVER_MAX_DIMENSIONS];
 
     /* For plain calls on host arrays that go straight to the CPU; else `direct` is NULL. */
     const xover_variant *direct;
     void *state;
-    uint32_t alignment_mask, alignment; /* the arrays whose being aligned matters, and which were */
     struct tiling tiling;
     int64_t parameters[XOVER_MAX_PARAMETERS];
+    struct guard guard;
     struct extents extents;
 
     bool has_verdict;
@@ -63,6 +65,7 @@ struct lane_kernel {
 struct lane {
     uint64_t epoch;
     _Atomic uint64_t cpu_calls; /* written by its own thread only */
+    const struct memo *latest;  /* that a plain call used; never NULL */
     size_t turn;                /* of replacement */
     struct table *table;
     struct venue venue;
@@ -83,7 +86,8 @@ struct lanes {
 static inline struct lane *lane_if_fresh(xover_context *ctx)
 {
     const struct lanes *lanes = atomic_load_explicit(&ctx->lanes, memory_order_acquire);
-    struct lane *lane = thread_number < lanes->capacity ? lanes->of[thread_number] : NULL;
+    size_t number = thread_number;
+    struct lane *lane = number < lanes->capacity ? lanes->of[number] : NULL;
     return lane && lane->epoch == atomic_load_explicit(&ctx->epoch, memory_order_relaxed) ? lane
                                                                                           : NULL;
 }
@@ -109,12 +113,32 @@ static inline size_t memo_index(const xover_kernel *kernel, const uint64_t *shap
 }
 
 static inline bool memo_is_for(const struct memo *memo, const xover_kernel *kernel,
-                               const uint64_t *shape, size_t count)
+                               const uint64_t *shape)
 {
-    uint64_t difference = (uintptr_t)memo->kernel ^ (uintptr_t)kernel;
-    for (size_t i = 0; i < count; i++)
-        difference |= memo->shape[i] ^ shape[i];
-    return !difference;
+    if (memo->kernel != kernel)
+        return false;
+    for (size_t i = 0; i < memo->dimension_count; i++)
+        if (memo->shape[i] != shape[i])
+            return false;
+    return true;
+}
+
+/* NULL if there is none. */
+static inline const struct memo *lane_find_memo(struct lane *lane, const xover_kernel *kernel,
+                                                const uint64_t *shape)
+{
+    if (memo_is_for(lane->latest, kernel, shape))
+        return lane->latest;
+    if (kernel->struct_size != sizeof *kernel)
+        return NULL;
+    size_t count = 1;
+    while (count < XOVER_MAX_DIMENSIONS && kernel->dimensions[count].name)
+        count++;
+    size_t index = memo_index(kernel, shape, count);
+    for (size_t way = 0; way < 2; way++)
+        if (memo_is_for(&lane->memos[index ^ way], kernel, shape))
+            return lane->latest = &lane->memos[index ^ way];
+    return NULL;
 }
 
 /* The shape's memo, made afresh if there is none; fails if the shape is not valid. */

@@ -10,8 +10,10 @@ function(add_libraries target name)
   file(CONFIGURE OUTPUT ${script} CONTENT "XOVER_1.0 {\n  global: @exports@;\n  local: *;\n};\n" @ONLY)
 
   # nodelete: the library's threads and exit handlers outlive dlclose.
+  # symbolic: a typed call reaches xover_call directly.
   add_library(${target} SHARED ${GIVEN_OBJECTS})
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:-z,nodelete)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:-z,nodelete
+    LINKER:-Bsymbolic-functions)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LINK_DEPENDS ${script}
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

@@ -153,11 +153,14 @@ static inline xover_value xover_in_buffer(xover_buffer *buffer)
     return value;
 }
 
+/* Written as one word: after a narrower store, copying the value stalls the processor. */
 #define XOVER_SCALAR_(member, type)                       \
     static inline xover_value xover_##member(type scalar) \
     {                                                     \
         xover_value value = xover_rows(NULL, 0);          \
-        value.member = scalar;                            \
+        uint64_t bits = 0;                                \
+        __builtin_memcpy(&bits, &scalar, sizeof scalar);  \
+        value.u64 = bits;                                 \
         return value;                                     \
     }
 XOVER_SCALAR_(i32, int32_t) /* xover_i32(7), and so on */
