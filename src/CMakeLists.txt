@@ -5,6 +5,10 @@ file(GLOB sources CONFIGURE_DEPENDS
 add_library(xover_objects OBJECT ${sources})
 target_link_libraries(xover_objects PRIVATE xover_warnings)
 target_include_directories(xover_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # gcc would copy small structs with `rep movs`, which takes as long as the rest of a decision.
+  target_compile_options(xover_objects PRIVATE -mstringop-strategy=libcall)
+endif()
 
 if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR)
   file(GLOB sources CONFIGURE_DEPENDS device/opencl/*.c)

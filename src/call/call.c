@@ -15,7 +15,7 @@ static bool guard_host_arrays(struct memo *memo, const xover_value *values, uint
 {
     const struct binding *binding = memo->binding;
     struct guard *guard = &memo->guard;
-    size_t spans[XOVER_MAX_ARGUMENTS] = {0};
+    size_t spans[XOVER_MAX_ARGUMENTS];
     *shareable = 0;
     if (binding->pair_count > GUARD_MAX_PAIRS)
         return false;
@@ -44,6 +44,7 @@ static bool guard_host_arrays(struct memo *memo, const xover_value *values, uint
     }
     for (size_t k = 0; k < binding->pair_count; k++) {
         struct array_pair pair = binding->pairs[k];
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): pairs are of arrays */
         size_t one = spans[pair.output], two = spans[pair.other];
         bool is_same = pair.may_be_same && memo->shape[binding->description->in_place_index];
         if (is_same && one != two)
@@ -89,10 +90,11 @@ static bool find_direct(xover_context *ctx, struct lane *lane, const struct lane
     /* Whether an array is pinned takes a lock to learn. */
     if (ctx->is_tracing || memo->extents.is_empty || (ctx->host_block_count && may_leave_cpu))
         return false;
-    const struct contender *stored = ctx->is_forced ? NULL : choose_stored(&question);
+    const struct contender *quick =
+        ctx->is_forced ? NULL : choose_quickly(&question, !may_leave_cpu);
     struct choice choice;
-    if (stored) {
-        remember_direct(memo, &stored->schedule, NULL, may_leave_cpu);
+    if (quick) {
+        remember_direct(memo, &quick->schedule, NULL, may_leave_cpu);
     } else if (choose(&question, &choice) && choice.seat == CPU_SEAT && choice.is_ready) {
         const struct runner *runner =
             runner_find(ctx->slots[CPU_SEAT], description, &choice.schedule);

@@ -104,6 +104,10 @@ xover_status shape_extents(const struct description *description, const uint64_t
 bool series_shape(const struct description *description, size_t series, uint64_t size,
                   uint64_t *shape);
 
+/* With one axis, every shape with a series' modes lies on it. */
+bool shape_lies_on_series(const struct description *description, size_t series,
+                          const uint64_t *shape, double size);
+
 bool shape_same_modes(const struct description *description, const uint64_t *one,
                       const uint64_t *other);
 

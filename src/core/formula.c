@@ -168,6 +168,20 @@ static bool parse_expression(struct parser *parser)
     return parsed;
 }
 
+static void note_product(struct formula *formula)
+{
+    const struct formula_step *steps = formula->steps;
+    bool is_product = formula->step_count == 3 && steps[2].operation == MULTIPLY;
+    if (steps[0].operation != VARIABLE || !(formula->step_count == 1 || is_product))
+        return;
+    if (is_product && steps[1].operation != VARIABLE && steps[1].operation != NUMBER)
+        return;
+    formula->first_variable = (uint16_t)(steps[0].operand + 1);
+    formula->factor = is_product ? steps[1].operand : 1;
+    if (is_product && steps[1].operation == VARIABLE)
+        formula->second_variable = (uint16_t)(steps[1].operand + 1);
+}
+
 xover_status formula_compile(const char *text, const char *const *names, size_t name_count,
                              const char **rest, struct formula *out)
 {
@@ -193,8 +207,7 @@ xover_status formula_compile(const char *text, const char *const *names, size_t 
         return fail_memory();
     memcpy(out->steps, parser.steps, parser.step_count * sizeof *out->steps);
     out->step_count = parser.step_count;
-    if (parser.step_count == 1 && parser.steps[0].operation == VARIABLE)
-        out->plain_variable = (uint32_t)parser.steps[0].operand + 1;
+    note_product(out);
     return XOVER_OK;
 }
 

@@ -10,7 +10,9 @@ struct formula_step;
 struct formula {
     struct formula_step *steps;
     uint32_t step_count;
-    uint32_t plain_variable; /* 1 + its index, where the formula is just one variable */
+    /* The commonest formulas are a variable, times another or a number, and need no steps run. */
+    uint16_t first_variable, second_variable; /* 1 + its index; 0 if there is none */
+    int64_t factor;                           /* without a second variable */
 };
 
 /* A variable's index is its place in `names`, where NULL entries are skipped. NULL text gives the
@@ -27,9 +29,12 @@ int64_t formula_run(const struct formula *formula, const int64_t *variables);
 static inline int64_t formula_value(const struct formula *formula, const int64_t *variables,
                                     int64_t absent)
 {
-    if (formula->plain_variable)
-        return variables[formula->plain_variable - 1];
-    return formula->steps ? formula_run(formula, variables) : absent;
+    if (!formula->first_variable)
+        return formula->steps ? formula_run(formula, variables) : absent;
+    int64_t product, first = variables[formula->first_variable - 1];
+    int64_t second =
+        formula->second_variable ? variables[formula->second_variable - 1] : formula->factor;
+    return __builtin_mul_overflow(first, second, &product) ? FORMULA_OVERFLOW : product;
 }
 
 /* The absent formula holds; one that overflows does not. */

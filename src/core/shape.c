@@ -86,6 +86,23 @@ bool series_shape(const struct description *description, size_t series, uint64_t
     return fits;
 }
 
+bool shape_lies_on_series(const struct description *description, size_t series,
+                          const uint64_t *shape, double size)
+{
+    const struct series *formulas = &description->series[series];
+    if (size >= (double)INT64_MAX)
+        return false;
+    int64_t variables[XOVER_MAX_DIMENSIONS + 1] = {[XOVER_MAX_DIMENSIONS] = (int64_t)size};
+    bool is_any_size = description->axis_count == 1; /* then only the modes can differ */
+    for (size_t i = 0; i < formulas->count; i++) {
+        size_t dimension = formulas->dimensions[i];
+        variables[dimension] = formula_value(&formulas->values[i], variables, 0);
+        if (variables[dimension] != (int64_t)shape[dimension] && !is_any_size)
+            return false;
+    }
+    return shape_same_modes(description, shape, (const uint64_t *)variables);
+}
+
 bool shape_same_modes(const struct description *description, const uint64_t *one,
                       const uint64_t *other)
 {

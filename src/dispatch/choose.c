@@ -114,20 +114,47 @@ static bool choose_measured(const struct question *question, uint32_t seats,
     return true;
 }
 
-const struct contender *choose_stored(const struct question *question)
+static bool can_run_on_cpu(const struct question *question, const struct contender *contender)
+{
+    return contender->device == question->venue->seats[CPU_SEAT].results &&
+           contender->threads <= question->venue->cores &&
+           readiness_of(question, CPU_SEAT, &contender->schedule) != FAILED &&
+           schedule_accepts(question->demand.description, &contender->schedule,
+                            question->demand.shape);
+}
+
+/* With no transfer to price, run times alone decide. */
+static const struct contender *fastest_on_cpu(const struct question *question)
+{
+    const struct demand *demand = &question->demand;
+    const struct sheet *sheet = model_sheet(question->knowledge->model, demand->shape);
+    if (!sheet)
+        return NULL;
+    uint64_t axes[XOVER_MAX_DIMENSIONS];
+    for (size_t i = 0; i < demand->description->axis_count; i++)
+        axes[i] = demand->shape[demand->description->axes[i]];
+    struct surface_estimate costs[MAX_SHEET_CONTENDERS];
+    surface_predict_first(sheet->surface, axes, demand->extents->size, sheet->cpu_columns, costs);
+    for (size_t i = 0; i < sheet->cpu_columns; i++)
+        if (!can_run_on_cpu(question, sheet->contenders[i]))
+            costs[i].ns = INFINITY;
+    size_t winner = surface_choose(costs, sheet->cpu_columns);
+    return winner == SURFACE_NO_COLUMN ? NULL : sheet->contenders[winner];
+}
+
+const struct contender *choose_quickly(const struct question *question, bool cpu_only)
 {
     const struct knowledge *knowledge = question->knowledge;
     if (!knowledge->model || knowledge->override_count)
         return NULL;
-    const struct contender *stored = stored_choice(question, CPU_SEAT);
-    if (!stored || !knowledge->description->variants[stored->schedule.variant].given->function ||
-        stored->threads > question->venue->cores ||
-        readiness_of(question, CPU_SEAT, &stored->schedule) != READY ||
-        !schedule_accepts(knowledge->description, &stored->schedule, question->demand.shape))
+    if (!cpu_only && demand_residency(&question->demand, question->venue->seats,
+                                      question->venue->allowed) != CPU_SEAT)
         return NULL;
-    return is_cpu_only(question) || demand_residency(&question->demand, question->venue->seats,
-                                                     question->venue->allowed) == CPU_SEAT
-               ? stored
+    const struct contender *chosen = stored_choice(question, CPU_SEAT);
+    if (!chosen || !can_run_on_cpu(question, chosen))
+        chosen = cpu_only && !chosen ? fastest_on_cpu(question) : NULL;
+    return chosen && knowledge->description->variants[chosen->schedule.variant].given->function
+               ? chosen
                : NULL;
 }
 

@@ -66,9 +66,9 @@ static inline double choice_ns(const struct choice *choice)
 /* False if nothing can run the call. */
 bool choose(const struct question *question, struct choice *out);
 
-/* A shortcut for plain calls on host arrays: what `choose` would give, if that is stored and is a
- * CPU function; else NULL. */
-const struct contender *choose_stored(const struct question *question);
+/* A shortcut for plain calls on host arrays: what `choose` would give, if that is a measured CPU
+ * function and needs no transfer priced; else NULL. `cpu_only` is from is_cpu_only. */
+const struct contender *choose_quickly(const struct question *question, bool cpu_only);
 
 /* Whether arrays on the host stay with the CPU at this shape, whatever their kind of memory. */
 bool is_cpu_only(const struct question *question);

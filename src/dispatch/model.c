@@ -134,6 +134,8 @@ static bool build_sheet(const struct model *model, struct sheet *sheet)
     for (size_t i = 0; i < sheet->count; i++)
         if (stored_backend(sheet->contenders[i]->device) != XOVER_CPU)
             sheet->host_columns[i] = (uint8_t)grid.column_count++;
+        else
+            sheet->cpu_columns = i + 1;
     grid.shapes = malloc(point_count * sizeof *grid.shapes);
     grid.cells = malloc(point_count * grid.column_count * sizeof *grid.cells);
     bool is_built = grid.shapes && grid.cells;
@@ -243,27 +245,14 @@ const struct sheet *model_sheet(const struct model *model, const uint64_t *shape
     return sheet && sheet->surface ? sheet : NULL;
 }
 
-/* With one dimension, every shape with a series' modes lies on it. */
-static bool lies_on_series(const struct description *description, size_t series,
-                           const uint64_t *shape, double size)
-{
-    uint64_t on_series[XOVER_MAX_DIMENSIONS];
-    if (description->dimension_count == 1)
-        return true;
-    if (size >= (double)INT64_MAX || !series_shape(description, series, (uint64_t)size, on_series))
-        return false;
-    if (description->axis_count == 1)
-        return shape_same_modes(description, shape, on_series);
-    return memcmp(shape, on_series, description->dimension_count * sizeof *shape) == 0;
-}
-
 const struct contender *model_stored_choice(const struct model *model, const uint64_t *shape,
                                             double size, const struct snapshot_device *residency)
 {
     for (size_t i = 0; i < model->ladder_count; i++) {
         const struct ladder *ladder = &model->ladders[i];
         if (ladder->residency != residency ||
-            !lies_on_series(model->description, ladder->series, shape, size))
+            (model->description->dimension_count > 1 &&
+             !shape_lies_on_series(model->description, ladder->series, shape, size)))
             continue;
         const struct snapshot_choice *choice = ladder->choices;
         while (choice + 1 < ladder->choices + ladder->count && choice[1].min_size <= size)

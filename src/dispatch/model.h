@@ -27,6 +27,7 @@ struct sheet {
     /* A contender's run time is the column of its own place; on a device, its time from the host
      * is this one. */
     uint8_t host_columns[MAX_SHEET_CONTENDERS];
+    size_t cpu_columns;   /* none of the later ones is the CPU's */
     double cpu_only_size; /* up to which the CPU finishes before any device could */
 };
 

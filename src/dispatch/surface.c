@@ -10,10 +10,11 @@
 
 /* What all columns share at one shape. */
 struct query {
-    size_t nearest;    /* the measured shape that lends its noise and doubt */
-    float distance;    /* from what is known */
-    float work;        /* (size / largest size)^exponent */
-    float beyond_last; /* size / largest size, if that is above 1 */
+    size_t column_count; /* how many are wanted */
+    size_t nearest;      /* the measured shape that lends its noise and doubt */
+    float distance;      /* from what is known */
+    float work;          /* (size / largest size)^exponent */
+    float beyond_last;   /* size / largest size, if that is above 1 */
 };
 
 /* The last shape whose size is at most `size`, or the first shape. */
@@ -33,17 +34,17 @@ static bool has_dimensions(const struct surface *surface, size_t shape, const ui
     return true;
 }
 
-static inline void write_estimates(const struct surface *surface, size_t shape, size_t column,
-                                   lanes ns, float distance, struct surface_estimate *estimates)
+static inline void write_estimates(const struct surface *surface, const struct query *query,
+                                   size_t column, lanes ns, struct surface_estimate *estimates)
 {
-    size_t cell = shape * surface->stride + column;
+    size_t cell = query->nearest * surface->stride + column;
     lanes doubt = lanes_load(&surface->doubt[cell]);
     integer_lanes runs = doubt < INFINITY;
-    lanes risk = (doubt + distance * lanes_load(&surface->roughness[column])) * ns;
+    lanes risk = (doubt + query->distance * lanes_load(&surface->roughness[column])) * ns;
     lanes noise = lanes_load(&surface->noise[cell]) * ns;
     risk = (lanes)((integer_lanes)risk & runs);
     ns += (lanes)((integer_lanes)doubt & ~runs);
-    size_t left = surface->column_count - column;
+    size_t left = query->column_count - column;
     struct surface_estimate last[LANE_COUNT], *out = left < LANE_COUNT ? last : &estimates[column];
 #pragma GCC unroll 4
     for (size_t i = 0; i < LANE_COUNT; i++)
@@ -57,8 +58,8 @@ static inline void finish(const struct surface *surface, const struct query *que
 {
     lanes trend =
         lanes_load(&surface->floor_ns[column]) + query->work * lanes_load(&surface->top_ns[column]);
-    write_estimates(surface, query->nearest, column,
-                    query->beyond_last * trend * lanes_exp2(residual), query->distance, estimates);
+    write_estimates(surface, query, column, query->beyond_last * trend * lanes_exp2(residual),
+                    estimates);
 }
 
 /* Starts a query at `log_size`, and returns the nearest log size within the measured range. */
@@ -83,10 +84,10 @@ static inline void add_distance(struct query *query, float distance)
 }
 
 static void predict_along_size(const struct surface *surface, size_t below,
-                               const uint64_t *dimensions, double size,
+                               const uint64_t *dimensions, double size, size_t column_count,
                                struct surface_estimate *estimates)
 {
-    struct query query;
+    struct query query = {.column_count = column_count};
     float log_size = start_query(surface, size, position_log_size(size), &query);
     size_t above = below + 1 < surface->shape_count ? below + 1 : below;
     float gap = surface->log_sizes[above] - surface->log_sizes[below];
@@ -100,7 +101,7 @@ static void predict_along_size(const struct surface *surface, size_t below,
     const float *effects = &surface->alignment_effects[query.nearest * surface->stride];
     const float *from = &surface->weights[below * surface->stride];
     const float *to = &surface->weights[above * surface->stride];
-    for (size_t column = 0; column < surface->column_count; column += LANE_COUNT) {
+    for (size_t column = 0; column < column_count; column += LANE_COUNT) {
         lanes start = lanes_load(from + column);
         lanes line = start + part * (lanes_load(to + column) - start);
         finish(surface, &query, column, line + tooth * lanes_load(effects + column), estimates);
@@ -123,9 +124,9 @@ static size_t nearest_centre(const float *distances, size_t count)
 }
 
 static void predict_in_space(const struct surface *surface, const uint64_t *dimensions, double size,
-                             struct surface_estimate *estimates)
+                             size_t column_count, struct surface_estimate *estimates)
 {
-    struct query query;
+    struct query query = {.column_count = column_count};
     struct position position;
     position_of(surface->dimension_count, dimensions, size, &position);
     position.axes[POSITION_SIZE] = start_query(surface, size, position.axes[POSITION_SIZE], &query);
@@ -144,7 +145,7 @@ static void predict_in_space(const struct surface *surface, const uint64_t *dime
     }
     add_distance(&query, distances[centre]);
 
-    for (size_t column = 0; column < surface->column_count; column += LANE_COUNT) {
+    for (size_t column = 0; column < column_count; column += LANE_COUNT) {
         /* Four sums, so that no addition waits for the one before. */
         lanes sums[4] = {lanes_load(&surface->offset[column])};
         const float *weights = &surface->weights[column];
@@ -160,22 +161,29 @@ static void predict_in_space(const struct surface *surface, const uint64_t *dime
     }
 }
 
-void surface_predict(const struct surface *surface, const uint64_t *dimensions, double size,
-                     struct surface_estimate *estimates)
+void surface_predict_first(const struct surface *surface, const uint64_t *dimensions, double size,
+                           size_t column_count, struct surface_estimate *estimates)
 {
     size_t below = shape_below(surface, size);
     for (size_t shape = below + 1; shape-- > 0 && surface->sizes[shape] == size;) {
         if (!has_dimensions(surface, shape, dimensions))
             continue;
+        const struct query measured = {.column_count = column_count, .nearest = shape};
         const float *ns = &surface->ns[shape * surface->stride];
-        for (size_t column = 0; column < surface->column_count; column += LANE_COUNT)
-            write_estimates(surface, shape, column, lanes_load(ns + column), 0.0f, estimates);
+        for (size_t column = 0; column < column_count; column += LANE_COUNT)
+            write_estimates(surface, &measured, column, lanes_load(ns + column), estimates);
         return;
     }
     if (surface->dimension_count > 1)
-        predict_in_space(surface, dimensions, size, estimates);
+        predict_in_space(surface, dimensions, size, column_count, estimates);
     else
-        predict_along_size(surface, below, dimensions, size, estimates);
+        predict_along_size(surface, below, dimensions, size, column_count, estimates);
+}
+
+void surface_predict(const struct surface *surface, const uint64_t *dimensions, double size,
+                     struct surface_estimate *estimates)
+{
+    surface_predict_first(surface, dimensions, size, surface->column_count, estimates);
 }
 
 size_t surface_choose(const struct surface_estimate *costs, size_t count)

@@ -50,6 +50,10 @@ void surface_destroy(struct surface *surface); /* accepts NULL */
 void surface_predict(const struct surface *surface, const uint64_t *dimensions, double size,
                      struct surface_estimate *estimates);
 
+/* The same, for only the first columns. */
+void surface_predict_first(const struct surface *surface, const uint64_t *dimensions, double size,
+                           size_t column_count, struct surface_estimate *estimates);
+
 /* The column with the least ns + risk_ns. A difference within the noise goes to the earlier column,
  * so order them CPU first, then simplest first. */
 size_t surface_choose(const struct surface_estimate *costs, size_t count);
