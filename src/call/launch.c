@@ -46,7 +46,7 @@ bool tiling_make(const struct description *description, const struct schedule *s
 
 struct tile_job {
     const xover_variant *variant;
-    const xover_work *work;
+    xover_work work; /* a copy, which spares a worker one cache miss after another */
     struct tiling tiling;
     unsigned char *partials;
 };
@@ -55,7 +55,11 @@ static void do_tile(void *data, size_t tile)
 {
     const struct tile_job *job = data;
     size_t begin = tile * job->tiling.tile_items, left = job->tiling.items - begin;
-    xover_work work = *job->work;
+    xover_work work = job->work;
+    __builtin_prefetch(work.arguments);
+    __builtin_prefetch(work.arguments + 2);
+    __builtin_prefetch(work.shape);
+    __builtin_prefetch(work.parameters);
     if (job->partials)
         work.partial = job->partials + tile * job->variant->partial_bytes;
     job->variant->function(&work, begin,
@@ -71,7 +75,7 @@ xover_status launch_tiles(struct pool *pool, const xover_variant *variant, const
         bytes > sizeof on_stack ? aligned_alloc(64, divide_up(bytes, 64) * 64) : NULL;
     if (bytes > sizeof on_stack && !on_heap)
         return fail_memory();
-    struct tile_job job = {variant, work, tiling,
+    struct tile_job job = {variant, *work, tiling,
                            !variant->combine ? NULL
                            : on_heap         ? on_heap
                                              : on_stack};

@@ -74,20 +74,22 @@ static void watch_forks(void)
     notices_forks = pthread_atfork(NULL, NULL, next_generation) == 0;
 }
 
-static bool claim_tile(struct slot *slot)
+static bool claim_tile(struct slot *slot, ptrdiff_t tiles_to_leave)
 {
     /* Looking first leaves the line of a finished share unwritten. */
-    return atomic_load_explicit(&slot->tiles_left, memory_order_relaxed) > 0 &&
+    return atomic_load_explicit(&slot->tiles_left, memory_order_relaxed) > tiles_to_leave &&
            atomic_fetch_sub_explicit(&slot->tiles_left, 1, memory_order_acquire) > 0;
 }
 
 static void run_tiles(struct slot *slots, size_t self, struct job job)
 {
-    for (size_t tile = slots[self].first_tile; claim_tile(&slots[self]); tile++)
+    for (size_t tile = slots[self].first_tile; claim_tile(&slots[self], 0); tile++)
         job.task(job.data, tile);
     for (size_t other = self + 1; other < self + job.threads; other++) {
         struct slot *slot = &slots[other < job.threads ? other : other - job.threads];
-        while (claim_tile(slot))
+        /* A thread that has begun keeps its last tile: on a short call, moving the tile's data to
+         * another core and back costs more than the wait. */
+        while (claim_tile(slot, slot == slots || atomic_load(&slot->state) != OFFERED))
             job.task(job.data,
                      atomic_fetch_sub_explicit(&slot->end_tile, 1, memory_order_relaxed) - 1);
     }
