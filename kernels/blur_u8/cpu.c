@@ -12,6 +12,7 @@ enum {
     MIN_ALIGNED_ROW_BYTES = 8 * STEP, /* aligning the stores costs one more strip */
     BAND_ROWS = 8, /* walked at a time: with their outputs, they about fit one cache set */
     PREFETCHED_IMAGE_BYTES = 8 << 20, /* a smaller one is likely to be in a cache */
+    SET_BYTES = 4096,                 /* rows this far apart fall into one set of the first cache */
     SEGMENT_BYTES = 4096 /* of a row at a time, which bounds the chains kept between bands */
 };
 
@@ -201,10 +202,10 @@ static ALWAYS_INLINE void walk_end(struct chain *chain, const struct band *band,
  * behind on many short rows at once. */
 static ALWAYS_INLINE void prefetch_run(const struct band *band, size_t x, size_t y)
 {
-    for (size_t at = x; at < x + BAND_ROWS * STEP; at += LINE_BYTES) {
-        prefetch_past(band->src[0], (BAND_ROWS + y) * band->src_stride + at);
+    for (size_t at = x; at < x + band->rows * STEP; at += LINE_BYTES) {
+        prefetch_past(band->src[0], (band->rows + y) * band->src_stride + at);
         if (!band->stream)
-            prefetch_past(band->dst, (BAND_ROWS + y) * band->dst_stride + at);
+            prefetch_past(band->dst, (band->rows + y) * band->dst_stride + at);
     }
 }
 
@@ -217,7 +218,7 @@ static ALWAYS_INLINE void walk_band(struct chain *chains, const struct band *ban
     for (size_t x = left; x < right; x += STEP - (x + band->skew) % STEP, chains++) {
         if (band->prefetch && band->dst) {
             prefetch_run(band, ahead_x, ahead_y);
-            ahead_x += BAND_ROWS * STEP;
+            ahead_x += band->rows * STEP;
             ahead_y += ahead_x >= right;
             ahead_x = ahead_x >= right ? left : ahead_x;
         }
@@ -248,6 +249,10 @@ static ALWAYS_INLINE void walk_segment(const xover_work *work, struct area area,
 {
     struct chain chains[SEGMENT_BYTES / STEP + 1];
     struct band band = first_band(work);
+    /* A strip narrower than a cache line needs its lines again, before other rows evict them. */
+    const bool is_crowded =
+        band.prefetch && XOVER_VECTOR_BYTES < LINE_BYTES && band.src_stride % SET_BYTES == 0;
+    const size_t most_rows = is_crowded ? BAND_ROWS / 2 : BAND_ROWS;
     memset(chains, 0, (area.right - area.left + band.skew + STEP - 1) / STEP * sizeof *chains);
     for (size_t read = 0, y = area.top;;) {
         for (size_t i = 0; i < band.rows; i++)
@@ -257,7 +262,7 @@ static ALWAYS_INLINE void walk_segment(const xover_work *work, struct area area,
         if (y == area.bottom)
             return;
         band.dst = row_of(&work->arguments[DST], y);
-        band.rows = min_size(BAND_ROWS, area.bottom - y);
+        band.rows = min_size(most_rows, area.bottom - y);
         y += band.rows;
     }
 }

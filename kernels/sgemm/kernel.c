@@ -125,6 +125,7 @@ const xover_kernel sgemm_description = {
     .generate = generate,
     .series = {{"default", SQUARE, SQUARE_SIZES},
                {"skinny", "n = 32, m = sqrt(size / n), k = m", 32 * 32 * 32, 32 * 2048 * 2048},
+               {"wide", "m = 32, n = sqrt(size / m), k = n", 32 * 32 * 32, 32 * 2048 * 2048},
                {"transpose_a", SQUARE ", transpose_a = 1", SQUARE_SIZES},
                {"transpose_b", SQUARE ", transpose_b = 1", SQUARE_SIZES},
                {"transpose_both", SQUARE ", transpose_a = 1, transpose_b = 1", SQUARE_SIZES}},
