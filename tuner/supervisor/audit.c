@@ -21,6 +21,10 @@ static const double CHEAP_BYTES = 1 << 20;
 /* A shape that comes out worse than this is measured a second time, and that counts. */
 static const double SUSPECT_REGRET = 1.3;
 
+/* In a call shorter than this, the cost of deciding would pass for a wrong choice. The chosen
+ * candidate is then timed as its rivals are. */
+static const double SHORT_CALL_NS = 1000;
+
 /* Steps of the golden ratio spread any number of draws evenly, so an audit can stop anywhere. */
 static const double GOLDEN_STEP = 0.6180339887498949;
 
@@ -146,23 +150,27 @@ static bool is_finalist(const struct auditor *auditor, size_t rival)
 }
 
 /* The finalists are timed anew, since the least of many first times is likely a lucky one. */
-static bool run_final(struct auditor *auditor, const uint64_t *shape, struct audited_shape *out)
+static bool run_final(struct auditor *auditor, const uint64_t *shape, struct candidate *chosen,
+                      struct audited_shape *out)
 {
-    struct entrant finalists[MAX_ENTRIES] = {{.candidate = NULL}};
-    size_t rival_of[MAX_ENTRIES];
+    struct entrant finalists[MAX_ENTRIES] = {{.candidate = chosen}}; /* NULL: the dispatched call */
+    size_t rival_of[MAX_ENTRIES] = {SIZE_MAX};
     size_t count = 1;
     for (size_t i = 0; i < auditor->rival_count && count < MAX_ENTRIES; i++) {
-        if (!is_finalist(auditor, i))
+        if (auditor->rivals[i].candidate == chosen)
+            rival_of[0] = i;
+        if (!is_finalist(auditor, i) || auditor->rivals[i].candidate == chosen)
             continue;
         rival_of[count] = i;
         finalists[count++].candidate = auditor->rivals[i].candidate;
     }
     if (!tuning_run_heat(auditor->tuning, shape, finalists, count, PLAN_SETTLE))
         return false;
-    out->decision = auditor->tuning->session->reply.measure.decision;
+    if (!chosen)
+        out->decision = auditor->tuning->session->reply.measure.decision;
     out->dispatched_ns = finalists[0].answer.median_ns;
     out->best = NULL;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = rival_of[0] == SIZE_MAX; i < count; i++) {
         if (finalists[i].outcome != PLAN_TIMED)
             continue;
         auditor->rival_ns[rival_of[i]] = finalists[i].answer.median_ns;
@@ -199,8 +207,14 @@ static void tally_shape(struct auditor *auditor, double best_ns)
 static bool audit_shape(struct auditor *auditor, const uint64_t *shape, struct audit *audit)
 {
     struct audited_shape *out = &audit->shapes[audit->shape_count];
-    if (!run_qualifiers(auditor, shape) || !run_final(auditor, shape, out) ||
-        (out->regret > SUSPECT_REGRET && !run_final(auditor, shape, out)))
+    if (!run_qualifiers(auditor, shape) || !run_final(auditor, shape, NULL, out))
+        return false;
+    struct candidate *chosen = NULL;
+    if (out->regret > 1 && out->dispatched_ns < SHORT_CALL_NS &&
+        strcmp(out->decision.device, "cpu") == 0)
+        chosen = tuning_named_candidate(auditor->tuning, 0, out->decision.schedule);
+    if ((chosen && !run_final(auditor, shape, chosen, out)) ||
+        (out->regret > SUSPECT_REGRET && !run_final(auditor, shape, chosen, out)))
         return false;
     if (out->regret == 0)
         return true;

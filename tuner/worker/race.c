@@ -88,9 +88,13 @@ static xover_status prepare_pinned(struct race *race, struct runner *runner,
     runner->is_cpu = device->is_cpu;
     runner->streams = schedule_streams(worker, entry->schedule.variant, entry->schedule.parameters);
     worker_step(worker, STEP_BUILD, runner->entry, 0);
+    /* Rivals share a dispatched call's threads: a second pool's would spin on the cores it needs.
+     */
+    bool is_audit =
+        device->is_cpu && worker->request.entries[0].is_dispatched && worker->dispatcher;
     xover_status status =
-        pinned_call_create(device->ctx, worker->description->kernel, worker->request.shape,
-                           device->label, &entry->schedule, &runner->call);
+        pinned_call_create(is_audit ? worker->dispatcher : device->ctx, worker->description->kernel,
+                           worker->request.shape, device->label, &entry->schedule, &runner->call);
     if (status != XOVER_OK || !entry->resident)
         return status;
     struct resident_arguments *resident = &race->resident[device - worker->devices];
