@@ -177,6 +177,8 @@ static void fill_cell(struct surface *surface, const struct position *positions,
     } else if (isinf(above.distance)) {
         log_ns[cell] = low + fmaxf(worst_change(surface, log_ns, below.shape, shape),
                                    surface->log_sizes[shape] - surface->log_sizes[below.shape]);
+        /* The only rival timed here may be one that a cache's edge spared. */
+        log_ns[cell] = fmaxf(log_ns[cell], log_ns[cell - surface->stride]);
     } else {
         low += worst_change(surface, log_ns, below.shape, shape);
         high += worst_change(surface, log_ns, above.shape, shape);

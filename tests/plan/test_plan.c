@@ -241,10 +241,17 @@ static void every_device_gets_its_best_schedule_at_every_size(void **state)
     }
 }
 
-static void late_winner_is_not_dropped(void **state)
+/* Streaming stores give no warning: they are 30 times slower right up to the cache's edge. */
+static double sudden_edge(struct plan_candidate candidate, bool resident,
+                          const struct plan_shape *at)
 {
-    (void)state;
-    struct machine machine = machine_of(tuned_groups, realistic, 9);
+    bool streams = candidate.group == CPU && cpu_values[candidate.configuration][1];
+    return realistic(candidate, resident, at) * (streams && at->shape.size < 6e6 ? 10.0 : 1.0);
+}
+
+static void assert_streams_when_large(curve_function *curve)
+{
+    struct machine machine = machine_of(tuned_groups, curve, 9);
     struct plan *plan = machine_tune(&machine, PLAN_DONE);
     for (size_t series = 0; series < 2; series++) {
         struct verdict verdict;
@@ -256,6 +263,13 @@ static void late_winner_is_not_dropped(void **state)
         surface_destroy(verdict.surface);
     }
     machine_release(&machine, plan);
+}
+
+static void late_winner_is_not_dropped(void **state)
+{
+    (void)state;
+    assert_streams_when_large(realistic);
+    assert_streams_when_large(sudden_edge);
 }
 
 static void quick_phase_is_usable_and_keeps_its_allowance(void **state)

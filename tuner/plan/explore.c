@@ -21,7 +21,7 @@ enum {
 };
 
 /* Hopes are logarithms of the ratio to the best; lower is better. */
-#define UNVARIED_HOPE 0.0      /* the first change to a parameter at this rung: before all else */
+#define UNVARIED_HOPE (-1.0)   /* the first change to a parameter at this rung: before all else */
 #define NEIGHBOUR_HOPE 0.08    /* one step from the best so far: before all but the near ties */
 #define UNSEEN_HOPE 0.4        /* never measured nearby: before the clear losers */
 #define HOPE_PER_DOUBLING 0.04 /* of distance from where it was last seen */
@@ -160,6 +160,9 @@ static void wish_for(struct explorer *explorer, struct plan_candidate candidate,
         return;
     struct wish wish = judge(explorer, candidate);
     wish.hope = fmin(wish.hope, most_hope + 0.005 * wish.hope); /* capped, but still in order */
+    /* Its ratio on the other side of a cache's edge must not price it out. */
+    if (most_hope == UNVARIED_HOPE)
+        wish.call_ns = fmin(wish.call_ns, UNSEEN_RATIO * explorer->expected_ns);
     if (wish.hope > CLEAR_LOSER_HOPE && wish.call_ns > PLAN_CHEAP_CALL_NS)
         return;
     bool is_full = explorer->wish_count == PLAN_MAX_BATCH;
