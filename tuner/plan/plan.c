@@ -272,7 +272,7 @@ enum plan_status plan_refine(struct plan *plan)
 
 double plan_work_left_s(const struct plan *plan)
 {
-    const double compared_entries = 5.0, placed_per_series = 10.0, placed_site_s = 0.1;
+    const double compared_entries = 5.0, placed_per_series = 14.0, placed_site_s = 0.1;
     if (plan->is_settled)
         return 0.0;
     double work_s = 0.0, placed = 0.0;

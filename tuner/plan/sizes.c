@@ -9,7 +9,9 @@ enum {
     MOST_POOL_STEPS = 256,
     /* However noisy the machine, placement ends after this many shapes for each series, and
      * the bracketing of crossovers after twice as many. */
-    MOST_PLACED_PER_SERIES = 20
+    MOST_PLACED_PER_SERIES = 20,
+    /* Of those, this many may be costly: each takes as long as dozens of the others. */
+    MOST_COSTLY_PER_SERIES = 3
 };
 
 /* No cache level is narrower than this factor, so each gets a rung. */
@@ -195,6 +197,30 @@ static bool bracket_crossover(const struct plan *plan, const struct view *view,
     return true;
 }
 
+/* Once enough costly shapes have been placed, takes all that are as large out of the pool. */
+static void limit_pool(const struct plan *plan, size_t modes, size_t series_count,
+                       struct surface_shape *pool, size_t *pool_count)
+{
+    size_t placed = 0, kept = 0;
+    double costly_size = INFINITY;
+    for (size_t i = 0; i < plan->site_count; i++) {
+        const struct site *site = plan->sites[i];
+        double ns = INFINITY;
+        for (size_t device = 0; device < plan->device_count; device++)
+            ns = fmin(ns, plan_best_ns(plan, site, device));
+        if (site->at.modes != modes || ns < 0.5 * COSTLY_NS || isinf(ns))
+            continue;
+        placed += !site->is_rung;
+        costly_size = fmin(costly_size, site->at.shape.size);
+    }
+    if (placed < series_count * MOST_COSTLY_PER_SERIES)
+        return;
+    for (size_t i = 0; i < *pool_count; i++)
+        if (pool[i].size < costly_size)
+            pool[kept++] = pool[i];
+    *pool_count = kept;
+}
+
 /* Replaces `best` and `best_gain` if these modes offer more. False if memory runs out. */
 static bool consider_modes(const struct plan *plan, size_t modes, struct plan_shape *best,
                            double *best_gain)
@@ -211,20 +237,23 @@ static bool consider_modes(const struct plan *plan, size_t modes, struct plan_sh
     struct place_choice choice = {SIZE_MAX, 0.0};
     bool done = pool && shapes && cells;
     if (done) {
-        size_t most_placed = 0;
+        size_t series_count = 0;
         view.problem.pool = pool;
         for (size_t i = 0; i < problem->series_count; i++) {
             if (problem->series[i].modes != modes)
                 continue;
             view.problem.pool_count +=
                 fill_pool(&problem->series[i], pool + view.problem.pool_count);
-            most_placed += MOST_PLACED_PER_SERIES;
+            series_count++;
         }
         size_t placed = tabulate(plan, modes, &view, shapes, cells);
+        size_t most_placed = series_count * MOST_PLACED_PER_SERIES;
         if (placed < 2 * most_placed)
             done = bracket_crossover(plan, &view, &choice);
-        if (done && placed < most_placed && choice.index == SIZE_MAX)
-            done = place_next(&view.problem, &choice);
+        if (done && placed < most_placed && choice.index == SIZE_MAX) {
+            limit_pool(plan, modes, series_count, pool, &view.problem.pool_count);
+            done = !view.problem.pool_count || place_next(&view.problem, &choice);
+        }
     }
     if (done && choice.index != SIZE_MAX && choice.gain > *best_gain) {
         *best = (struct plan_shape){modes, pool[choice.index]};
