@@ -4,10 +4,13 @@
 #include "tools/generate/text.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Declared here so that the generator builds without the CUDA Toolkit. 0 is success. */
+enum {
+    NVRTC_INVALID_OPTION = 5
+};
+
 struct nvrtc {
     int (*architecture_count)(int *count);
     int (*architectures)(int *ascending);
@@ -31,8 +34,6 @@ static void load(void *library, const char *name, void *function)
 
 static struct nvrtc open_nvrtc(const char *path)
 {
-    /* Or NVRTC 13 starts the CUDA driver, to look in its cache. */
-    setenv("CUDA_CACHE_DISABLE", "1", 1);
     void *library = dlopen(path, RTLD_NOW);
     if (!library)
         fail("xover-generate", "--nvrtc: %s", dlerror());
@@ -65,8 +66,11 @@ const char *compile_ptx(const char *nvrtc_path, const char *source, const char *
     if (nvrtc.create(&program, source, "xover-generate", 0, NULL, NULL))
         fail(place, "NVRTC cannot create a program");
     const char *options[] = {formatted("-arch=compute_%d", oldest_architecture(&nvrtc)),
-                             "--fmad=false", "--disable-warnings"};
-    int status = nvrtc.compile(program, 3, options);
+                             "--fmad=false", "--disable-warnings", "--no-cache"};
+    /* Its cache would start the CUDA driver. Older versions have none, and refuse the option. */
+    int status = nvrtc.compile(program, 4, options);
+    if (status == NVRTC_INVALID_OPTION)
+        status = nvrtc.compile(program, 3, options);
     size_t bytes = 0;
     (status ? nvrtc.log_bytes : nvrtc.ptx_bytes)(program, &bytes);
     char *output = allocate(bytes + 1, 1);
