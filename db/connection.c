@@ -21,7 +21,7 @@ enum {
     RETRY_NS = 2000000 /* short beside a commit, which is what a lock is usually held for */
 };
 
-static const char OTHER_FILE[] = "name another file with --db or XOVER_DB";
+static const char OTHER_FILE[] = "name another file";
 
 void db_fail(struct db_connection *db, int code, const char *format, ...)
 {

@@ -47,7 +47,10 @@ static bool guard_host_arrays(struct memo *memo, const xover_value *values, uint
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): pairs are of arrays */
         size_t one = spans[pair.output], two = spans[pair.other];
         bool is_same = pair.may_be_same && memo->shape[binding->description->in_place_index];
-        if (is_same && one != two)
+        /* With equal rows and spans, the strides are equal too. */
+        if (is_same &&
+            (one != two || memcmp(&memo->extents.of[pair.output], &memo->extents.of[pair.other],
+                                  sizeof(struct extent)) != 0))
             return false;
         guard->pairs[k] = (struct guarded_pair){pair.output, pair.other,
                                                 .offset = is_same ? UINTPTR_MAX : one - 1,

@@ -136,6 +136,33 @@ xover_status xover_reload(xover_context *ctx)
     return status;
 }
 
+static bool can_use_device(const struct description *description, const struct seat *seat)
+{
+    for (size_t i = 0; i < description->variant_count; i++) {
+        const struct variant *variant = &description->variants[i];
+        if (variant->given->backend == seat->backend &&
+            (seat->results->is_gpu || !variant->given->gpu_only))
+            return true;
+    }
+    return false;
+}
+
+/* Whether calibration stopped before it reached one of the allowed devices. Results that merely
+ * await refinement are fresh: a process with few cores or a short budget never gets further. */
+static bool lacks_a_device(const struct model *model, const struct venue *venue)
+{
+    for (uint32_t rest = model->stored->is_settled ? 0 : venue->allowed; rest; rest &= rest - 1) {
+        const struct seat *seat = &venue->seats[first_seat(rest)];
+        bool is_lacking = seat->results && can_use_device(model->description, seat);
+        for (size_t i = 0; is_lacking && i < model->stored->contender_count; i++)
+            is_lacking = !model->contenders[i].device ||
+                         strcmp(model->contenders[i].device->name, seat->results->name) != 0;
+        if (is_lacking)
+            return true;
+    }
+    return false;
+}
+
 xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
 {
     struct lane *lane;
@@ -151,10 +178,13 @@ xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
     const char *cause = !model ? "is not calibrated on this machine"
                         : model->stored->revision != known.binding->description->revision
                             ? "has changed since it was calibrated"
-                        : model->stored->is_stale    ? "was calibrated under other drivers"
-                        : !model->stored->is_settled ? "has only a first result"
-                                                     : NULL;
-    return cause ? fail(XOVER_ERROR_STALE, "%s %s; run `xover calibrate`", kernel->name, cause)
+                        : model->stored->is_stale ? "was calibrated under other drivers"
+                        : lacks_a_device(model, &lane->venue)
+                            ? "is not yet calibrated on every device"
+                            : NULL;
+    return cause ? fail(XOVER_ERROR_STALE, "%s %s; run `xover calibrate%s`", kernel->name, cause,
+                        strchr(kernel->name, '.') ? " --module LIBRARY`, or call `xover_calibrate"
+                                                  : "")
                  : XOVER_OK;
 }
 

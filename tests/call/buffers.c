@@ -286,6 +286,21 @@ static void bad_host_arrays_are_refused_for_a_familiar_shape_too(void **state)
     rig_free_array(data);
 }
 
+static void in_place_arrays_of_one_span_but_other_rows_are_refused(void **state)
+{
+    (void)state;
+    xover_kernel halves = *xover_copy_rgba_f32_kernel();
+    halves.dimensions[2] = (xover_dimension){"in_place", true};
+    halves.arguments[1].in_place_of = "src";
+    halves.arguments[1].elements = "w * 2";
+    float image[64] = {0};
+    xover_context *ctx = OPEN();
+    assert_refused(xover_call(ctx, &halves, (uint64_t[]){2, 2, 1},
+                              (xover_value[]){xover_rows(image, 32), xover_rows(image, 48)}, NULL),
+                   XOVER_ERROR_ARGUMENT, "the very same array");
+    xover_close(ctx);
+}
+
 static void structs_of_a_later_release_pass_unless_they_use_its_fields(void **state)
 {
     (void)state;
@@ -314,6 +329,7 @@ int main(void)
         RIG_TEST(memory_of_two_driver_contexts_is_refused),
         RIG_TEST(bad_buffers_are_named_before_anything_runs),
         RIG_TEST(bad_host_arrays_are_refused_for_a_familiar_shape_too),
+        RIG_TEST(in_place_arrays_of_one_span_but_other_rows_are_refused),
         RIG_TEST(structs_of_a_later_release_pass_unless_they_use_its_fields),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

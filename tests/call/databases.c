@@ -95,6 +95,24 @@ static void a_lock_passes_and_a_failed_reload_keeps_the_results(void **state)
     xover_close(late);
 }
 
+static void unsettled_results_are_fresh_unless_a_device_has_none(void **state)
+{
+    (void)state;
+    rig_plant_two_way();
+    rig_sql("UPDATE publication SET settled = 0");
+    xover_context *ctx = OPEN();
+    assert_ok(xover_check(ctx, xover_add_i32_kernel()));
+
+    rig_plant(xover_add_i32_kernel(),
+              (struct world){.transfer_ns = 10, .lines = {{false, "threads=1", 10, 1}}});
+    rig_sql("UPDATE publication SET settled = 0");
+    assert_ok(xover_reload(ctx));
+    assert_refused(xover_check(ctx, xover_add_i32_kernel()), XOVER_ERROR_STALE, "every device");
+    assert_ok(xover_allow_devices(ctx, "cpu"));
+    assert_ok(xover_check(ctx, xover_add_i32_kernel()));
+    xover_close(ctx);
+}
+
 static void no_home_is_no_error(void **state)
 {
     (void)state;
@@ -132,6 +150,7 @@ int main(void)
         RIG_TEST(files_that_cannot_be_read_are_named_for_what_they_are),
         RIG_TEST(a_file_cut_anywhere_still_gives_right_calls),
         RIG_TEST(a_lock_passes_and_a_failed_reload_keeps_the_results),
+        RIG_TEST(unsettled_results_are_fresh_unless_a_device_has_none),
         RIG_TEST(no_home_is_no_error),
         RIG_TEST(an_edited_schedule_never_reaches_a_launch),
     };

@@ -81,8 +81,11 @@ static int read_traces(const struct invocation *invocation, struct agenda *agend
     if (exit_status == EXIT_DONE && !has_any)
         exit_status = complain(EXIT_FAILED,
                                "--from-trace: no call is to one of these kernels with work to do; "
-                               "the first is to %s. An application's own kernels need --module",
-                               json_object_iter_key(json_object_iter(totals)));
+                               "the first is to %s. %s",
+                               json_object_iter_key(json_object_iter(totals)),
+                               invocation->options.kernels.count
+                                   ? "Check --kernel and --module"
+                                   : "An application's own kernels need --module");
     json_decref(totals);
     return exit_status;
 }

@@ -42,7 +42,7 @@ static const struct option OPTIONS[] = {
      "the conditions measured under; default is back-to-back calls"},
     {"--budget", "TIME", SECONDS, AT(budget_s), "audit calibrate",
      "stop after this long, such as 90, 90s or 2m"},
-    {"--force", NULL, FLAG, AT(force), "calibrate", "measure fresh results again too"},
+    {"--force", NULL, FLAG, AT(force), "calibrate", "start afresh; give --shape and --from-trace again"},
     {"--device", "LIST", TEXT, AT(devices), "audit calibrate status",
      "only the CPU and these, such as cuda:1,opencl"},
     {"--device", "DEVICE", TEXT, AT(devices), "explain", "force this device, as XOVER_DEVICE does"},

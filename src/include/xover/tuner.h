@@ -35,7 +35,7 @@ typedef struct xover_calibrate_options {
     size_t kernel_count;
     const char *devices; /* the CPU and this comma-separated list ("cuda:1,opencl"); NULL: all */
     double budget_s;     /* 0: until every result is settled */
-    bool force;          /* measure fresh results again too */
+    bool force;          /* start afresh, forgetting earlier timings and `shapes` */
 
     const char *profile; /* NULL: "default", which is back-to-back calls */
     bool cold;           /* a named profile's calls find their data out of the caches */

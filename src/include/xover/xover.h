@@ -85,8 +85,9 @@ XOVER_API void xover_close(xover_context *ctx);
  * results stay in use. */
 XOVER_API xover_status xover_reload(xover_context *ctx);
 
-/* XOVER_OK if the context holds fresh results for the kernel. Otherwise XOVER_ERROR_STALE or
- * XOVER_ERROR_DATABASE, with the cause and the remedy in xover_last_error(). */
+/* XOVER_OK if the context holds fresh results for the kernel on the allowed devices, settled or
+ * not. Otherwise XOVER_ERROR_STALE or XOVER_ERROR_DATABASE, with the cause and the remedy in
+ * xover_last_error(). */
 XOVER_API xover_status xover_check(xover_context *ctx, const xover_kernel *kernel);
 
 /* Restricts later decisions to the CPU and a comma-separated list of devices ("cuda:1"), back ends
