@@ -17,6 +17,10 @@ namespace
 constexpr double WARM_UP_NS = 0.5e6, SAMPLE_NS = 1e6;
 /* A call this long finds nothing of the last one in the caches, so it needs no warming. */
 constexpr double COLD_CALL_NS = 10e6;
+/* The data of a shorter call may fit a shared last cache, which takes a dozen calls to refill.
+ * Doubling up to this many makes 15. */
+constexpr double CACHED_CALL_NS = 2.5e6;
+constexpr size_t REFILLING_CALLS = 8;
 /* After MIN_ROUNDS, a contestant stops if it has had this long, or if its team has a member that
  * is this much faster. */
 constexpr size_t MIN_ROUNDS = 3;
@@ -59,7 +63,8 @@ void take_turn(Contestant &contestant)
     const double start_ns = now_ns();
     double call_ns = time_calls(contestant, 1);
     if (call_ns < COLD_CALL_NS) {
-        for (size_t calls = 1; calls == 1 || now_ns() - start_ns < WARM_UP_NS; calls *= 2)
+        const size_t least_calls = call_ns < CACHED_CALL_NS ? REFILLING_CALLS : 1;
+        for (size_t calls = 1; calls <= least_calls || now_ns() - start_ns < WARM_UP_NS; calls *= 2)
             call_ns = time_calls(contestant, calls);
         call_ns = time_calls(contestant, size_t(std::ceil(SAMPLE_NS / call_ns)));
     }
