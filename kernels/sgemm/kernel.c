@@ -123,7 +123,7 @@ const xover_kernel sgemm_description = {
     /* For the test values, which have one sign. TF32, with errors near 5e-4, does not pass. */
     .relative_tolerance = 2e-5,
     .generate = generate,
-    .series = {{"default", SQUARE, SQUARE_SIZES},
+    .series = {{"default", SQUARE, 8 * 8 * 8, (uint64_t)2048 * 2048 * 2048},
                {"skinny", "n = 32, m = sqrt(size / n), k = m", 32 * 32 * 32, 32 * 2048 * 2048},
                {"wide", "m = 32, n = sqrt(size / m), k = n", 32 * 32 * 32, 32 * 2048 * 2048},
                {"transpose_a", SQUARE ", transpose_a = 1", SQUARE_SIZES},

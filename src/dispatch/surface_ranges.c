@@ -19,7 +19,7 @@ enum {
 /* What a crossover must save, as a fraction of the time over one doubling of size: this much, */
 #define LEAST_SAVING 0.005
 /* and this multiple of the scatter, since among many sizes some rival always leads by luck. */
-#define SAVING_PER_SCATTER 3.0
+#define SAVING_PER_SCATTER 2.0
 /* Curves that scatter more than this are taken to bend in truth. */
 #define MOST_SCATTER 0.1
 
@@ -138,10 +138,12 @@ static void find_runs(struct scan *scan, double price)
         struct trail *row = &scan->trails[step * width];
         const struct trail *last = step ? row - width : NULL;
         struct trail crossing = {last ? last[best].loss + price : 0.0, step, best};
+        /* The last range has no end, so the last step stands for the larger sizes too. */
+        double weight = step + 1 < scan->step_count ? 1 : 2 * STEPS_PER_DOUBLING;
         best = 0;
         for (size_t i = 0; i < width; i++) {
             row[i] = last && last[i].loss <= crossing.loss ? last[i] : crossing;
-            row[i].loss += loss_at(scan, step, column_of(scan, i));
+            row[i].loss += weight * loss_at(scan, step, column_of(scan, i));
             best = row[i].loss < row[best].loss ? i : best;
         }
     }

@@ -6,6 +6,7 @@
 
 enum {
     DISCARDED_BATCHES = 2, /* after a switch: they wake threads, and refill caches */
+    REFILLING_BATCHES = 8, /* after streaming stores, which leave the last cache empty */
     CLOCK_PROBE_STEPS = 4096,
     LEAST_CLOCK_PROBES = 4
 };
@@ -84,11 +85,15 @@ static size_t batch_calls(const struct race *race, const struct runner *runner)
     return (size_t)fmax(1, fmin(ceil(BATCH_NS / runner->call_ns), (double)steady_calls));
 }
 
-static double sample_back_to_back(struct race *race, struct runner *runner, bool has_switched)
+static double sample_back_to_back(struct race *race, struct runner *runner,
+                                  const struct runner *previous)
 {
     size_t discarded = DISCARDED_BATCHES;
     if (runner->call_ns > LONG_CALL_NS)
-        discarded = has_switched && runner->call_ns <= VERY_LONG_CALL_NS ? 1 : 0;
+        discarded = previous != runner && runner->call_ns <= VERY_LONG_CALL_NS ? 1 : 0;
+    if (discarded && previous && previous->streams && !runner->streams &&
+        runner->call_ns > BATCH_NS)
+        discarded = REFILLING_BATCHES;
     race_keep_steady(race, (discarded + 1) * batch_calls(race, runner));
     double ns = 0;
     for (size_t i = 0; i <= discarded; i++) {
@@ -158,7 +163,7 @@ static xover_status run_rounds(struct race *race)
             announce(race, runner, STEP_CALL);
             runner->samples[runner->sample_count++] =
                 is_paced(&worker->request) ? sample_paced(race, runner)
-                                           : sample_back_to_back(race, runner, previous != runner);
+                                           : sample_back_to_back(race, runner, previous);
             if (is_at_fault(runner))
                 return worker_blame(worker, runner->entry, true);
             previous = runner;
