@@ -125,6 +125,12 @@ static void long_rows_match_the_reference_at_any_alignment(void **state)
                                     offsets[(i + radius) % XOVER_COUNT(offsets)]);
 }
 
+/* From 8 MiB the CPU prefetches, and walks fewer rows at a time where they share a cache set. */
+static void a_large_image_matches_the_reference(void **state)
+{
+    check_against_reference(state, CPU_SCHEDULES, (uint64_t[]){4090, 2053, 1, 2}, 4096, 0);
+}
+
 static void bad_arguments_are_named_and_nothing_is_written(void **state)
 {
     const uint8_t src[40] = {255}, untouched[40] = {0};
@@ -150,6 +156,7 @@ int main(void)
         cmocka_unit_test(images_may_span_tiles),
         cmocka_unit_test(rows_of_every_short_length_match_the_reference),
         cmocka_unit_test(long_rows_match_the_reference_at_any_alignment),
+        cmocka_unit_test(a_large_image_matches_the_reference),
         cmocka_unit_test(bad_arguments_are_named_and_nothing_is_written),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);

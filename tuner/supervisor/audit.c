@@ -157,9 +157,10 @@ static bool run_final(struct auditor *auditor, const uint64_t *shape, struct can
     size_t rival_of[MAX_ENTRIES] = {SIZE_MAX};
     size_t count = 1;
     for (size_t i = 0; i < auditor->rival_count && count < MAX_ENTRIES; i++) {
-        if (auditor->rivals[i].candidate == chosen)
+        bool is_chosen = chosen && auditor->rivals[i].candidate == chosen;
+        if (is_chosen)
             rival_of[0] = i;
-        if (!is_finalist(auditor, i) || auditor->rivals[i].candidate == chosen)
+        if (is_chosen || !is_finalist(auditor, i))
             continue;
         rival_of[count] = i;
         finalists[count++].candidate = auditor->rivals[i].candidate;
