@@ -20,21 +20,46 @@ static bool add_call(json_t *totals, const char *kernel, const char *shape, doub
     return json_object_set_new(shapes, shape, json_real(total_us)) == 0;
 }
 
-static bool read_event(const char *line, json_t *totals)
+static bool add_event(json_t *event, json_t *totals)
 {
-    const char *start = strchr(line, '{');
-    json_t *event = start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     const char *kernel = NULL;
     const char *category = NULL;
     const char *shape = NULL;
     double duration_us = 0;
-    bool is_call = event &&
-                   json_unpack(event, "{s:s, s:s, s:F, s:{s:s}}", "name", &kernel, "cat", &category,
-                               "dur", &duration_us, "args", "shape", &shape) == 0 &&
-                   strcmp(category, "call") == 0 && duration_us >= 0 &&
-                   add_call(totals, kernel, shape, duration_us);
-    json_decref(event);
-    return is_call;
+    return event &&
+           json_unpack(event, "{s:s, s:s, s:F, s:{s:s}}", "name", &kernel, "cat", &category, "dur",
+                       &duration_us, "args", "shape", &shape) == 0 &&
+           strcmp(category, "call") == 0 && duration_us >= 0 &&
+           add_call(totals, kernel, shape, duration_us);
+}
+
+/* As xover writes it, an event on each line. This takes little memory, and a file that is cut off.
+ */
+static bool read_lines(FILE *file, json_t *totals)
+{
+    char line[LINE_BYTES];
+    bool has_call = false;
+    while (fgets(line, sizeof line, file)) {
+        const char *start = strchr(line, '{');
+        json_t *event = start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+        has_call |= add_event(event, totals);
+        json_decref(event);
+    }
+    return has_call;
+}
+
+/* One that a tool such as jq has saved again, in any layout; NULL for xover's own, or a pipe. */
+static json_t *load_resaved(FILE *file)
+{
+    char start[3] = "";
+    if (fseek(file, 0, SEEK_SET) != 0)
+        return NULL;
+    bool is_own = fread(start, 1, sizeof start, file) == sizeof start &&
+                  memcmp(start, "[\n{", sizeof start) == 0;
+    fseek(file, 0, SEEK_SET);
+    json_t *whole = is_own ? NULL : json_loadf(file, 0, NULL);
+    fseek(file, 0, SEEK_SET);
+    return whole;
 }
 
 xover_status trace_add_calls(const char *path, json_t *totals)
@@ -42,10 +67,12 @@ xover_status trace_add_calls(const char *path, json_t *totals)
     FILE *file = fopen(path, "r");
     if (!file)
         return fail(XOVER_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
-    char line[LINE_BYTES];
-    bool has_call = false;
-    while (fgets(line, sizeof line, file))
-        has_call |= read_event(line, totals);
+    json_t *whole = load_resaved(file);
+    json_t *events = json_is_object(whole) ? json_object_get(whole, "traceEvents") : whole;
+    bool has_call = !events && read_lines(file, totals);
+    for (size_t i = 0; i < json_array_size(events); i++)
+        has_call |= add_event(json_array_get(events, i), totals);
+    json_decref(whole);
     int error = ferror(file) ? errno : 0;
     fclose(file);
     if (error)

@@ -64,6 +64,16 @@ static void a_cut_off_trace_gives_the_shapes_that_took_the_most_time(void **stat
     assert_string_equal(query("SELECT DISTINCT kernel FROM timings"), "test.small");
 }
 
+static void a_trace_saved_again_by_another_tool_is_understood(void **state)
+{
+    (void)state;
+    write_file("trace.json",
+               "{\"traceEvents\": [\n  {\n    \"name\": \"test.small\", \"cat\": \"call\",\n"
+               "    \"dur\": 9, \"args\": {\"shape\": \"n=777\"}\n  }\n]}\n");
+    expect_xover(0, "calibrate --from-trace trace.json");
+    assert_string_equal(query("SELECT DISTINCT shape FROM timings WHERE size > 512"), "n=777");
+}
+
 static void the_librarys_own_trace_is_understood(void **state)
 {
     (void)state;
@@ -107,6 +117,7 @@ int main(void)
         IN_FOLDER(every_sample_of_a_profile_waits_its_interval),
         IN_FOLDER(a_named_shape_is_tuned_though_the_kernel_is_fresh),
         IN_FOLDER(a_cut_off_trace_gives_the_shapes_that_took_the_most_time),
+        IN_FOLDER(a_trace_saved_again_by_another_tool_is_understood),
         IN_FOLDER(the_librarys_own_trace_is_understood),
         IN_FOLDER(a_kernel_that_feeds_on_its_output_is_never_given_denormals),
         IN_FOLDER(a_hopeless_device_is_not_run_at_large_sizes),
