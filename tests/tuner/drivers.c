@@ -1,6 +1,7 @@
 /* Broken ICDs cost only themselves, and results follow GPUs wherever they go. */
 #include "tests/tuner/harness.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,18 @@ static void reordered_and_hidden_gpus_keep_their_results(void **state)
     }
     assert_int_equal(query_number(TIMINGS_OF("A")), first);
     assert_int_equal(query_number(TIMINGS_OF("B")), second);
+}
+
+/* Such a process never settles a kernel, so each of its calibrations looks at the results again. */
+static void hidden_gpus_keep_their_results_in_a_process_with_one_core(void **state)
+{
+    cpu_set_t all, one;
+    assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    reordered_and_hidden_gpus_keep_their_results(state);
+    assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
 }
 
 static void a_replaced_gpu_is_measured_and_never_given_the_old_results(void **state)
@@ -176,6 +189,7 @@ int main(void)
         IN_FOLDER(a_broken_icd_is_recorded_until_it_is_removed),
         IN_FOLDER(the_only_icd_may_crash),
         IN_FOLDER(reordered_and_hidden_gpus_keep_their_results),
+        IN_FOLDER(hidden_gpus_keep_their_results_in_a_process_with_one_core),
         IN_FOLDER(a_replaced_gpu_is_measured_and_never_given_the_old_results),
         IN_FOLDER(twins_are_measured_once),
         IN_FOLDER(a_new_driver_makes_only_its_device_stale),

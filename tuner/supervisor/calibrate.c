@@ -35,7 +35,7 @@ static const double MEMORY_MARGIN = 1.25;
 struct job {
     struct tuning *tuning;
     struct planning *planning; /* while it is being refined */
-    bool is_needed;
+    bool is_needed, was_fresh;
     bool is_quick_done; /* every device has had its first pass */
     bool is_refined;    /* nothing more will be measured */
     bool is_settled;
@@ -150,8 +150,8 @@ static xover_status load_jobs(struct calibration *calibration)
         xover_status status = tuning_load(job->tuning, force);
         if (status != XOVER_OK)
             return status;
-        job->is_needed = job->is_needed || force || !job->tuning->earlier->is_settled ||
-                         tuning_freshness(job->tuning, reason) != FRESH;
+        job->was_fresh = !force && tuning_freshness(job->tuning, reason) == FRESH;
+        job->is_needed = job->is_needed || !job->was_fresh || !job->tuning->earlier->is_settled;
         job->is_refined = !job->is_needed;
         calibration->needed_count += job->is_needed;
         if (!job->is_needed)
@@ -193,7 +193,8 @@ static bool may_publish(const struct job *job)
 
 static void publish(struct job *job, bool is_settled)
 {
-    if (may_publish(job))
+    /* With nothing new, it would only drop the GPUs that are hidden from this process. */
+    if (may_publish(job) && (is_settled || !job->was_fresh || job->tuning->has_measured))
         tuning_publish(job->tuning, is_settled);
     job->published_s = session_elapsed_s(job->tuning->session);
 }

@@ -150,7 +150,7 @@ bool tuning_measure_startups(struct tuning *tuning)
             return false;
         if (outcome == OUTCOME_ANSWERED && session->reply.status == XOVER_OK) {
             each->startup_ns = session->reply.startup_ns;
-            tuning->has_news = true;
+            tuning->has_news = tuning->has_measured = true;
         }
     }
     return true;

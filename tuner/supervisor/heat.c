@@ -102,7 +102,7 @@ static void reject(struct heat *heat, struct entrant *entrant, const char *reaso
             other->schedule.variant == candidate->schedule.variant)
             is_first = false;
     tuning_reject(tuning, candidate, reason);
-    tuning->has_news = true;
+    tuning->has_news = tuning->has_measured = true;
     if (is_first)
         session_notice(heat->session, "%s: rejected %s %s: %.*s", tuning->description->kernel->name,
                        heat->session->devices[candidate->device].label, candidate->text,

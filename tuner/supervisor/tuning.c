@@ -281,6 +281,7 @@ bool tuning_record(struct tuning *tuning, const struct timing *timing)
     struct timing *earlier =
         tuning_timing(tuning, timing->candidate, timing->shape, timing->resident);
     tuning->has_news = tuning->has_news || !timing->is_skipped;
+    tuning->has_measured = tuning->has_measured || !timing->is_skipped;
     if (earlier)
         *earlier = *timing;
     return earlier || append_timing(tuning, timing);
