@@ -78,6 +78,8 @@ enum start_outcome {
 enum start_outcome stage_start(xover_context *ctx, const struct stage *stage,
                                const struct choice *choice);
 
+/* ---- decision.c ---- */
+
 xover_status decision_write(const xover_context *ctx, const struct description *description,
                             const struct choice *choice, xover_decision *out);
 
