@@ -3,7 +3,9 @@
 
 #include "src/core/status.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -48,12 +50,10 @@ static bool read_lines(FILE *file, json_t *totals)
     return has_call;
 }
 
-/* One that a tool such as jq has saved again, in any layout; NULL for xover's own, or a pipe. */
+/* One that a tool such as jq has saved again, in any layout; NULL for xover's own. */
 static json_t *load_resaved(FILE *file)
 {
     char start[3] = "";
-    if (fseek(file, 0, SEEK_SET) != 0)
-        return NULL;
     bool is_own = fread(start, 1, sizeof start, file) == sizeof start &&
                   memcmp(start, "[\n{", sizeof start) == 0;
     fseek(file, 0, SEEK_SET);
@@ -62,9 +62,37 @@ static json_t *load_resaved(FILE *file)
     return whole;
 }
 
-xover_status trace_add_calls(const char *path, json_t *totals)
+/* All that is read from a trace is ASCII. Keeping only that drops a byte-order mark, and with it
+ * the zeros of UTF-16. */
+static FILE *copy_ascii(FILE *file)
+{
+    FILE *copy = tmpfile();
+    for (int byte; copy && (byte = getc_unlocked(file)) != EOF;)
+        if (byte != 0 && isascii(byte))
+            putc_unlocked(byte, copy);
+    bool is_whole = copy && !ferror(file) && !ferror(copy) && fseek(copy, 0, SEEK_SET) == 0;
+    int error = errno;
+    if (copy && !is_whole)
+        fclose(copy);
+    fclose(file);
+    errno = error;
+    return is_whole ? copy : NULL;
+}
+
+/* The trace as a plain file, which can be read twice; NULL, with errno set, on failure. */
+static FILE *open_trace(const char *path)
 {
     FILE *file = fopen(path, "r");
+    if (!file)
+        return NULL;
+    bool is_pipe = fseek(file, 0, SEEK_SET) != 0;
+    bool has_mark = ungetc(getc(file), file) > SCHAR_MAX;
+    return is_pipe || has_mark ? copy_ascii(file) : file;
+}
+
+xover_status trace_add_calls(const char *path, json_t *totals)
+{
+    FILE *file = open_trace(path);
     if (!file)
         return fail(XOVER_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
     json_t *whole = load_resaved(file);

@@ -7,7 +7,8 @@
 #include <jansson.h>
 
 /* `totals` is an object that maps each kernel's name to one that maps its shapes to their time.
- * Adds the file's calls to it, passing over lines that are cut off or damaged.
+ * Adds the file's calls to it, passing over lines that are cut off or damaged. The file may be a
+ * pipe, and may start with a byte-order mark.
  * XOVER_ERROR_ARGUMENT if the file cannot be read or holds no call. */
 xover_status trace_add_calls(const char *path, json_t *totals);
 
