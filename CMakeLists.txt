@@ -36,7 +36,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
 find_package(Threads REQUIRED)
 find_package(SQLite3 3.24 REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13) # for json_object_update_new
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 if(XOVER_CUDA)
   find_package(CUDAToolkit QUIET)
