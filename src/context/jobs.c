@@ -2,6 +2,7 @@
 #include "src/context/jobs.h"
 
 #include "src/os/os.h"
+#include "src/os/thread.h"
 
 void jobs_init(struct jobs *jobs)
 {
@@ -24,6 +25,7 @@ static void *serve(void *data)
         }
         jobs->first = job->next;
         pthread_mutex_unlock(&jobs->lock);
+        os_set_float_mode(job->float_mode);
         job->run(job);
         pthread_mutex_lock(&jobs->lock);
         jobs->finished++;
@@ -56,6 +58,7 @@ uint64_t jobs_submit(struct jobs *jobs, struct job *job)
         return 0;
     }
     job->next = NULL;
+    job->float_mode = os_float_mode();
     *(jobs->first ? &jobs->last->next : &jobs->first) = job;
     jobs->last = job;
     uint64_t ticket = ++jobs->submitted;

@@ -10,6 +10,7 @@
 struct job {
     struct job *next;
     void (*run)(struct job *job); /* may free the job */
+    uint32_t float_mode;          /* of the thread that submitted it, in which it runs */
 };
 
 struct jobs {
