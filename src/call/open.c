@@ -6,6 +6,7 @@
 #include "src/core/text.h"
 #include "src/device/cpu/pool.h"
 #include "src/memory/run.h"
+#include "src/os/fork.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,15 @@ static xover_context *create_context(void)
     return ctx;
 }
 
+/* A child that was forked meanwhile would inherit SQLite's mutexes locked. */
+static xover_status read_database(xover_context *ctx, struct table **out)
+{
+    os_delay_forks();
+    xover_status status = table_load(ctx, out);
+    os_allow_forks();
+    return status;
+}
+
 xover_status xover_open(const xover_options *options, xover_context **out)
 {
     static const xover_options defaults = {.struct_size = sizeof defaults};
@@ -70,7 +80,7 @@ xover_status xover_open(const xover_options *options, xover_context **out)
     if (!status && !(lanes_create(ctx) && (ctx->pool = pool_create(ctx->cores))))
         status = fail_memory();
     if (!status)
-        status = table_load(ctx, &ctx->table);
+        status = read_database(ctx, &ctx->table);
     if (status) {
         xover_close(ctx);
         return status;
@@ -120,7 +130,7 @@ void xover_close(xover_context *ctx)
 xover_status xover_reload(xover_context *ctx)
 {
     struct table *table;
-    xover_status status = ctx ? table_load(ctx, &table) : fail_null("ctx");
+    xover_status status = ctx ? read_database(ctx, &table) : fail_null("ctx");
     if (status)
         return status;
     pthread_mutex_lock(&ctx->lock);

@@ -2,6 +2,7 @@
 #include "src/context/process.h"
 
 #include "src/context/trace.h"
+#include "src/os/fork.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,6 @@ enum {
     REUSED_NUMBERS = 4096
 };
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Keeps contexts open while exit waits for their jobs, which may need `lock`. */
 static pthread_mutex_t closing_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -66,9 +66,9 @@ static void give_back_number(void *taken)
     pthread_mutex_unlock(&lock);
 }
 
-static void set_up(void)
+OS_AT_LOAD static void set_up(void)
 {
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    os_at_fork(before_fork, after_fork, after_fork_in_child);
     has_number_key = pthread_key_create(&number_key, give_back_number) == 0;
 }
 
@@ -102,7 +102,6 @@ size_t process_thread_number(void)
 
 void process_add_context(xover_context *ctx)
 {
-    pthread_once(&once, set_up);
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&contexts, ctx, link);
     pthread_mutex_unlock(&lock);

@@ -2,6 +2,8 @@
 #ifndef XOVER_OS_DRIVER_H
 #define XOVER_OS_DRIVER_H
 
+#include "src/os/affinity.h"
+
 #include <fenv.h>
 #include <locale.h>
 #include <signal.h>
@@ -14,6 +16,16 @@ void *os_library_open(const char *name);
 
 /* The library that the process already takes `function` from, kept for good; NULL if none. */
 void *os_library_providing(const char *function);
+
+/* A loaded library whose file's name starts with `prefix`, kept for good; NULL if there is none. */
+void *os_library_loaded(const char *prefix);
+
+/* Whether an address lies in a device's driver, or in the compiler that the driver uses. */
+bool os_is_driver_code(const void *address);
+
+/* Bracket code that may load libraries, as a guard does. A child forked in between loads none. */
+void os_loading_begin(void);
+void os_loading_end(void);
 
 /* The name of the file that was loaded, links followed and without its folder. */
 void os_library_file_name(void *library, char *name, size_t size);
@@ -34,12 +46,15 @@ struct os_guard {
     locale_t thread_locale, plain_locale;
     sigset_t blocked;
     stack_t alternate_stack;
+    struct os_pinning pinning;
 };
 
 /* Bracket a driver call that loads, starts or compiles; together they take tens of microseconds.
- * In between, the thread is in the C locale and the default floating-point mode, which the driver's
- * own threads inherit. Afterwards those, the process's locale, the signal handlers, the signal mask
- * and the alternate stack are as they were. Guards may nest, and overlap between threads. */
+ * In between, the thread is unpinned, in the C locale and in the default floating-point mode, which
+ * the driver's own threads inherit. Afterwards those, its signal mask and its alternate stack are
+ * as they were. Signal handlers and the process's locale may also be changed by other threads, so
+ * only what is surely the driver's doing is undone there. Guards may nest, and overlap between
+ * threads. */
 void os_guard_enter(struct os_guard *guard);
 void os_guard_leave(const struct os_guard *guard);
 

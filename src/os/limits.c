@@ -1,17 +1,17 @@
-/* The cores and memory that this process may use, under either version of cgroups. */
+/* The cores, memory and threads that this process may use, under either version of cgroups. */
+#include "src/os/affinity.h"
 #include "src/os/probe.h"
 
 #include <ctype.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define NO_LIMIT UINT64_MAX
 
 enum {
-    TABLE_BYTES = 4096, /* one page holds the lines that are wanted from each table */
-    MAX_CORES = 8192    /* the most that Linux can be built for */
+    TABLE_BYTES = 4096 /* one page holds the lines that are wanted from each table */
 };
 
 /* NO_LIMIT for "max", "-1" and a missing number. */
@@ -132,7 +132,7 @@ size_t os_online_cores_in(const char *root)
     for (char *at = ranges; isdigit((unsigned char)*at); at += *at == ',') {
         unsigned long first = strtoul(at, &at, 10);
         unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
-        if (first <= last && last < MAX_CORES)
+        if (first <= last && last < OS_MAX_CORES)
             cores += last - first + 1;
     }
     if (cores > 0)
@@ -143,10 +143,8 @@ size_t os_online_cores_in(const char *root)
 
 size_t os_usable_cores(void)
 {
-    cpu_set_t allowed[MAX_CORES / CPU_SETSIZE];
-    size_t cores = sched_getaffinity(0, sizeof allowed, allowed) == 0
-                       ? (size_t)CPU_COUNT_S(sizeof allowed, allowed)
-                       : os_online_cores_in("");
+    struct os_cores allowed;
+    size_t cores = os_process_cores(&allowed) ? os_count_cores(&allowed) : os_online_cores_in("");
     return (size_t)least(cores, os_quota_cores_in(""));
 }
 
@@ -165,4 +163,41 @@ uint64_t os_available_memory_bytes(void)
     if (bytes != NO_LIMIT)
         return bytes;
     return (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static uint64_t soft_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur
+                                                                               : NO_LIMIT;
+}
+
+bool os_has_address_limit(void)
+{
+    return soft_limit(RLIMIT_AS) != NO_LIMIT || soft_limit(RLIMIT_DATA) != NO_LIMIT;
+}
+
+static uint64_t spare_threads_in_group(const char *folder, bool is_v1)
+{
+    (void)is_v1;
+    uint64_t limit = read_limit(folder, "pids.max");
+    return limit == NO_LIMIT ? NO_LIMIT : limit - least(read_limit(folder, "pids.current"), limit);
+}
+
+uint64_t os_spare_threads_in(const char *root)
+{
+    /* `ulimit -u` counts all of the user's threads. No file gives their number, so the whole
+     * system's stands for it. */
+    char load[128]; /* "0.20 0.18 0.12 1/80 11206", with 80 threads */
+    os_read_text(load, sizeof load, "%s/proc/loadavg", root);
+    const char *slash = strchr(load, '/');
+    uint64_t spare = soft_limit(RLIMIT_NPROC);
+    if (slash && spare != NO_LIMIT)
+        spare -= least(parse_limit(slash + 1), spare);
+    return least(spare, tightest_limit(root, "pids", spare_threads_in_group));
+}
+
+uint64_t os_spare_threads(void)
+{
+    return os_spare_threads_in("");
 }

@@ -8,15 +8,20 @@
 
 uint64_t os_now_ns(void); /* monotonic */
 
-/* The cores that this process may use, by its affinity and its cgroup's quota. */
+/* The cores that this process may use, by its affinity (see affinity.h) and its cgroup's quota. */
 size_t os_usable_cores(void);
 
 xover_vector_unit os_vector_unit(void); /* the widest that processor and system support */
 size_t os_last_cache_bytes(void);
 uint64_t os_available_memory_bytes(void); /* within the cgroup's limit too */
 
-/* Starts a thread that never takes the application's signals: all but its own faults are blocked.
- */
+bool os_has_address_limit(void); /* as set by `ulimit -v` or `ulimit -d` */
+
+/* How many more threads `ulimit -u` and the cgroup's pids.max allow, at the least. */
+uint64_t os_spare_threads(void);
+
+/* Starts a thread that may run on all of the process's cores, and never takes the application's
+ * signals: all but its own faults are blocked. */
 bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data);
 
 /* Has `finish`, always the same function, called when the process exits: ahead of drivers' exit

@@ -23,6 +23,7 @@ const char *os_variable(const char *name);
 /* Each is the maximum of its type where there is no limit. */
 size_t os_quota_cores_in(const char *root);
 uint64_t os_available_memory_bytes_in(const char *root);
+uint64_t os_spare_threads_in(const char *root);
 
 size_t os_online_cores_in(const char *root);
 size_t os_last_cache_bytes_in(const char *root);

@@ -1,5 +1,6 @@
 /* The clock, and starting, parking and waking threads. */
 #include "src/os/thread.h"
+#include "src/os/affinity.h"
 #include "src/os/os.h"
 
 #include <linux/futex.h>
@@ -26,7 +27,10 @@ bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data)
     for (size_t i = 0; i < XOVER_COUNT(faults); i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    struct os_pinning pinning;
+    os_unpin(&pinning);
     bool started = pthread_create(thread, NULL, run, data) == 0;
+    os_repin(&pinning);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
 }

@@ -20,11 +20,10 @@ static void application_handler(int number)
     (void)number;
 }
 
-/* A function that lies in a shared library, as a driver's would. It is never called. */
-static handler driver_handler(void)
+static handler handler_in(const char *library)
 {
     handler found;
-    void *address = dlsym(os_library_open("libc.so.6"), "srand");
+    void *address = dlsym(os_library_open(library), "handle_signal");
     assert_non_null(address);
     memcpy(&found, &address, sizeof found);
     return found;
@@ -57,8 +56,8 @@ static void a_drivers_handlers_mask_and_stack_are_undone(void **state)
 
     struct os_guard guard;
     os_guard_enter(&guard);
-    signal(SIGUSR1, driver_handler());
-    signal(SIGUSR2, SIG_IGN);
+    signal(SIGUSR1, handler_in(DRIVER_LIBRARY));
+    signal(SIGUSR2, handler_in(DRIVER_LIBRARY));
     sigaltstack(&(stack_t){.ss_sp = driver_stack, .ss_size = sizeof driver_stack}, NULL);
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGUSR1);
@@ -80,7 +79,7 @@ static void overlapping_guards_do_not_keep_a_drivers_handler(void **state)
     signal(SIGUSR1, SIG_DFL);
     struct os_guard first, second;
     os_guard_enter(&first);
-    signal(SIGUSR1, driver_handler());
+    signal(SIGUSR1, handler_in(DRIVER_LIBRARY));
     os_guard_enter(&second);
     os_guard_leave(&second);
     assert_true(handler_of(SIGUSR1) == SIG_DFL);
@@ -88,15 +87,32 @@ static void overlapping_guards_do_not_keep_a_drivers_handler(void **state)
     assert_true(handler_of(SIGUSR1) == SIG_DFL);
 }
 
-static void a_handler_that_the_application_sets_meanwhile_stays(void **state)
+static void whatever_the_application_sets_meanwhile_stays(void **state)
 {
     (void)state;
-    signal(SIGUSR1, SIG_DFL);
+    const handler handlers[] = {application_handler, SIG_IGN, handler_in(APPLICATION_LIBRARY),
+                                SIG_DFL};
+    signal(SIGPIPE, SIG_DFL);
+    for (size_t i = 0; i < XOVER_COUNT(handlers); i++) {
+        struct os_guard guard;
+        os_guard_enter(&guard);
+        signal(SIGPIPE, handlers[i]);
+        os_guard_leave(&guard);
+        assert_true(handler_of(SIGPIPE) == handlers[i]);
+    }
+}
+
+static void a_locale_that_the_application_sets_meanwhile_stays(void **state)
+{
+    (void)state;
     struct os_guard guard;
+    setlocale(LC_ALL, "C");
     os_guard_enter(&guard);
-    signal(SIGUSR1, application_handler);
+    bool is_set = setlocale(LC_CTYPE, "C.UTF-8");
     os_guard_leave(&guard);
-    assert_true(handler_of(SIGUSR1) == application_handler);
+    if (!is_set)
+        skip();
+    assert_string_equal(setlocale(LC_CTYPE, NULL), "C.UTF-8");
 }
 
 static void a_child_forked_during_a_guard_keeps_its_own_handlers(void **state)
@@ -166,7 +182,8 @@ int main(void)
         cmocka_unit_test(a_missing_library_or_function_is_named),
         cmocka_unit_test(a_drivers_handlers_mask_and_stack_are_undone),
         cmocka_unit_test(overlapping_guards_do_not_keep_a_drivers_handler),
-        cmocka_unit_test(a_handler_that_the_application_sets_meanwhile_stays),
+        cmocka_unit_test(whatever_the_application_sets_meanwhile_stays),
+        cmocka_unit_test(a_locale_that_the_application_sets_meanwhile_stays),
         cmocka_unit_test(a_child_forked_during_a_guard_keeps_its_own_handlers),
         cmocka_unit_test(a_driver_neither_sees_nor_changes_the_rounding_and_locale),
         cmocka_unit_test(our_threads_take_their_own_faults_and_no_other_signal),

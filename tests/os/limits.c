@@ -2,6 +2,7 @@
 #include "tests/os/fake_root.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 static void without_cgroups_there_is_no_limit(void **state)
 {
@@ -66,6 +67,28 @@ static void cached_files_do_not_count_against_the_memory_limit(void **state)
     assert_int_equal(os_available_memory_bytes_in(root), 0);
 }
 
+static void spare_threads_are_the_fewest_that_any_limit_leaves(void **state)
+{
+    (void)state;
+    struct rlimit before, limit;
+    assert_int_equal(getrlimit(RLIMIT_NPROC, &before), 0);
+    limit = (struct rlimit){200, before.rlim_max};
+    assert_int_equal(setrlimit(RLIMIT_NPROC, &limit), 0);
+    put("/proc/loadavg", "0.20 0.18 0.12 1/80 11206\n");
+    uint64_t for_user = os_spare_threads_in(root);
+    put("/proc/self/cgroup", "0::/job/step\n");
+    put("/sys/fs/cgroup/job/step/pids.max", "max\n");
+    put("/sys/fs/cgroup/job/pids.max", "50\n");
+    put("/sys/fs/cgroup/job/pids.current", "47\n");
+    uint64_t for_group = os_spare_threads_in(root);
+    put("/proc/loadavg", "0.20 0.18 0.12 1/900 11206\n");
+    uint64_t when_crowded = os_spare_threads_in(root);
+    assert_int_equal(setrlimit(RLIMIT_NPROC, &before), 0);
+    assert_int_equal(for_user, 120);
+    assert_int_equal(for_group, 3);
+    assert_int_equal(when_crowded, 0);
+}
+
 static void online_cores_are_counted_over_ranges(void **state)
 {
     (void)state;
@@ -107,6 +130,7 @@ int main(void)
         ROOT_TEST(a_version_1_container_sees_its_group_at_the_top),
         ROOT_TEST(a_malformed_quota_is_no_limit),
         ROOT_TEST(cached_files_do_not_count_against_the_memory_limit),
+        ROOT_TEST(spare_threads_are_the_fewest_that_any_limit_leaves),
         ROOT_TEST(online_cores_are_counted_over_ranges),
         ROOT_TEST(the_last_cache_is_the_largest),
         ROOT_TEST(affinity_limits_usable_cores_but_not_the_machine),

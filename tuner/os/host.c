@@ -2,6 +2,7 @@
 #include "tuner/os/host.h"
 
 #include "src/core/status.h"
+#include "src/os/affinity.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -73,7 +74,7 @@ void turn_close(struct turn *turn)
     free(turn);
 }
 
-static double busy_seconds(const cpu_set_t *cores)
+static double busy_seconds(const struct os_cores *cores)
 {
     enum {
         IDLE_FIELD = 3,
@@ -90,7 +91,8 @@ static double busy_seconds(const cpu_set_t *cores)
         if (!isdigit((unsigned char)*next))
             continue;
         size_t core = strtoul(next, &next, 10);
-        for (int field = 0; field < FIELD_COUNT && CPU_ISSET(core, cores); field++) {
+        for (int field = 0; field < FIELD_COUNT && CPU_ISSET_S(core, sizeof cores->set, cores->set);
+             field++) {
             double count = (double)strtoull(next, &next, 10);
             ticks += field == IDLE_FIELD || field == IO_WAIT_FIELD ? 0 : count;
         }
@@ -110,13 +112,12 @@ static double used_seconds(int who)
 void load_meter_update(struct load_meter *meter)
 {
     uint64_t now_ns = os_now_ns();
-    cpu_set_t cores;
-    if (now_ns - meter->since_ns < LOAD_WINDOW_NS ||
-        sched_getaffinity(0, sizeof cores, &cores) != 0)
+    struct os_cores cores;
+    if (now_ns - meter->since_ns < LOAD_WINDOW_NS || !os_process_cores(&cores))
         return;
     double all_s = busy_seconds(&cores);
     double own_s = used_seconds(RUSAGE_SELF) + used_seconds(RUSAGE_CHILDREN);
-    double offered_s = (double)(now_ns - meter->since_ns) / 1e9 * CPU_COUNT(&cores);
+    double offered_s = (double)(now_ns - meter->since_ns) / 1e9 * (double)os_count_cores(&cores);
     double others_s = (all_s - meter->all_s) - (own_s - meter->own_s);
     *meter = (struct load_meter){now_ns, all_s, own_s, meter->since_ns ? others_s / offered_s : 0};
 }

@@ -2,6 +2,7 @@
 #include "tuner/os/process.h"
 
 #include "src/core/status.h"
+#include "src/os/affinity.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -129,6 +130,8 @@ static int spawn(const char *path, char **environment, const struct far_ends *fa
     sigset_t all;
     sigemptyset(&none);
     sigfillset(&all);
+    struct os_pinning pinning;
+    os_unpin(&pinning);
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
@@ -141,6 +144,7 @@ static int spawn(const char *path, char **environment, const struct far_ends *fa
         error = posix_spawn(pid, path, &actions, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
+    os_repin(&pinning);
     return error;
 }
 

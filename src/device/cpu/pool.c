@@ -4,6 +4,7 @@
  * works from the front of that share, and then takes from the back of the others. All that a worker
  * needs lies in one cache line, its slot, which is also the line that it spins on. */
 #include "src/device/cpu/pool.h"
+#include "src/os/fork.h"
 #include "src/os/os.h"
 #include "src/os/thread.h"
 
@@ -69,9 +70,9 @@ static void next_generation(void)
     atomic_fetch_add(&generation, 1);
 }
 
-static void watch_forks(void)
+OS_AT_LOAD static void watch_forks(void)
 {
-    notices_forks = pthread_atfork(NULL, NULL, next_generation) == 0;
+    notices_forks = os_at_fork(NULL, NULL, next_generation);
 }
 
 static bool claim_tile(struct slot *slot, ptrdiff_t tiles_to_leave)
@@ -266,8 +267,6 @@ struct pool *pool_create(size_t max_threads)
     enum {
         MOST_THREADS = 8192 /* Linux supports no more cores */
     };
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
     if (max_threads > MOST_THREADS)
         max_threads = MOST_THREADS;
     size_t bytes = sizeof(struct pool) + max_threads * sizeof(struct slot);
