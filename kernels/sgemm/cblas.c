@@ -9,7 +9,10 @@
 
 enum {
     /* Products of up to so many multiplications stay on the calling thread, in OpenBLAS. */
-    MAX_UNTHREADED_SIZE = 64 * 64 * 64
+    MAX_UNTHREADED_SIZE = 64 * 64 * 64,
+    /* The library starts a thread for each core, and so may the other processes of a job, which
+     * share the limit and start at the same moment. */
+    SPARE_THREADS_PER_CORE = 8
 };
 
 struct functions {
@@ -90,20 +93,50 @@ static void load(void)
         cblas = found;
 }
 
-const char *sgemm_cblas_version(void)
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* OpenBLAS tries for ever when it cannot map a buffer, and ends the process when it cannot start a
+ * thread. It maps buffers as calls come, so no limit on addresses is known to be wide enough. */
+static xover_status check_limits(void)
+{
+    pthread_t trial;
+    const char *hazard = NULL;
+    if (os_has_address_limit())
+        hazard = "can hang under `ulimit -v` or `ulimit -d`";
+    else if (os_spare_threads() / SPARE_THREADS_PER_CORE < os_usable_cores())
+        hazard = "can end the process when `ulimit -u` or pids.max leaves few threads";
+    else if (!os_thread_start(&trial, do_nothing, NULL) || pthread_join(trial, NULL) != 0)
+        hazard = "ends a process that cannot start threads";
+    return hazard ? fail(XOVER_ERROR_UNAVAILABLE,
+                         "sgemm: the CBLAS %s; lift the limit, or use another schedule", hazard)
+                  : XOVER_OK;
+}
+
+static xover_status load_if_safe(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    xover_status status = check_limits();
+    if (status)
+        return status;
     pthread_once(&once, load);
-    return cblas.sgemm ? version : NULL;
+    return cblas.sgemm
+               ? XOVER_OK
+               : fail(XOVER_ERROR_UNAVAILABLE, "sgemm: neither OpenBLAS nor BLIS could be loaded");
+}
+
+const char *sgemm_cblas_version(void)
+{
+    return load_if_safe() == XOVER_OK ? version : NULL;
 }
 
 xover_status sgemm_cblas_setup(const xover_work *work, void **state)
 {
     (void)work;
     *state = NULL;
-    if (!sgemm_cblas_version())
-        return fail(XOVER_ERROR_UNAVAILABLE, "sgemm: neither OpenBLAS nor BLIS could be loaded");
-    return XOVER_OK;
+    return load_if_safe();
 }
 
 /* The widest of our own variants, on this thread. */

@@ -129,11 +129,10 @@ const xover_kernel sgemm_description = {
                {"transpose_a", SQUARE ", transpose_a = 1", SQUARE_SIZES},
                {"transpose_b", SQUARE ", transpose_b = 1", SQUARE_SIZES},
                {"transpose_both", SQUARE ", transpose_a = 1, transpose_b = 1", SQUARE_SIZES}},
-    /* A product of under a microsecond is no reason to load a library that starts threads. Without
-     * one, a single thread serves until there are some microseconds of work to share. */
-    .defaults = {{"m * n * k < 32768", "cpu", "threads=1"},
-                 {NULL, "cpu", "cblas"},
-                 {"m * n * k < 1048576", "cpu", "threads=1"},
+    /* No default is the CBLAS, since it can hang or end the process: only a calibration or a pinned
+     * schedule asks for it. One thread serves until there are some microseconds of work to share.
+     */
+    .defaults = {{"m * n * k < 1048576", "cpu", "threads=1"},
                  {"m * n < 262144", "cpu", "tile_h=96"},
                  {NULL, "cpu", "tile_h=384"}},
     .variants = variants,

@@ -81,14 +81,15 @@ static bool squares_ones(xover_context *ctx, xover_decision *decision)
     float ones[SIDE][SIDE], c[SIDE][SIDE];
     for (size_t i = 0; i < SIDE * SIDE; i++)
         ones[i / SIDE][i % SIDE] = 1;
-    const xover_call_options options = {.struct_size = sizeof options, .decision = decision};
+    const xover_call_options options = {
+        .struct_size = sizeof options, .schedule = "cblas", .decision = decision};
     const xover_value factor = xover_rows(ones, sizeof *ones);
     return xover_sgemm_with(ctx, ROW_MAJOR_AS_STORED, SIDE, SIDE, SIDE, 1, factor, factor, 0,
                             xover_rows(c, sizeof *c), &options) == XOVER_OK &&
            c[0][0] == SIDE && c[SIDE - 1][SIDE - 1] == SIDE;
 }
 
-static void uncalibrated_it_uses_the_cblas_and_leaves_its_threads_alone(void **state)
+static void it_leaves_the_threads_of_the_cblas_alone(void **state)
 {
     void (*set_threads)(int);
     int (*get_threads)(void);
@@ -117,6 +118,8 @@ static void *multiply_until_stopped(void *ctx)
 static void a_fork_during_a_product_harms_neither_process(void **state)
 {
     const unsigned patience_s = 60;
+    void (*sgemm)(void);
+    find_in_openblas("cblas_sgemm", &sgemm);
     assert_true(squares_ones(*state, NULL));
     alarm(patience_s);
     pthread_t thread;
@@ -175,7 +178,7 @@ static void blocks_of_one_matrix_may_be_the_operands(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(uncalibrated_it_uses_the_cblas_and_leaves_its_threads_alone),
+        cmocka_unit_test(it_leaves_the_threads_of_the_cblas_alone),
         cmocka_unit_test(a_fork_during_a_product_harms_neither_process),
         cmocka_unit_test(multiplies_a_known_pair_at_any_alignment),
         cmocka_unit_test(every_convention_agrees_with_openblas),
