@@ -112,7 +112,8 @@ struct xover_context {
     pthread_mutex_t memory_lock; /* recursive, since a variant's callback runs under it */
     LIST_HEAD(, xover_buffer) buffers;
     LIST_HEAD(, host_block) host_blocks;
-    _Atomic size_t host_block_count;
+    void *public_host_blocks; /* those from xover_host_allocate, in a tsearch tree by address */
+    _Atomic size_t host_block_count; /* of those */
 };
 
 static inline void context_changed(xover_context *ctx)

@@ -3,12 +3,23 @@
 #include "src/core/status.h"
 #include "src/memory/blocks.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 enum {
     PAGE_BYTES = 4096,
     MIN_PINNED_BYTES = 64 * 1024 /* drivers copy less than this through a buffer of their own */
 };
+
+/* Blocks that overlap are equal, so that one byte finds the block that holds it. */
+static int compare_addresses(const void *first, const void *second)
+{
+    const struct host_block *one = first, *other = second;
+    uintptr_t start = (uintptr_t)one->data, other_start = (uintptr_t)other->data;
+    if (start < other_start)
+        return other_start - start >= one->bytes ? -1 : 0;
+    return start - other_start >= other->bytes;
+}
 
 xover_status host_block_create(xover_context *ctx, size_t bytes, struct host_block **out)
 {
@@ -34,7 +45,10 @@ void host_block_destroy(xover_context *ctx, struct host_block *block)
         if (!is_barred_by_fork(ctx, slot->backend))
             slot->driver->unpin(slot->device, block->pins[slot->seat]);
     }
-    ctx->host_block_count -= block->is_public;
+    if (block->is_public) {
+        tdelete(block, &ctx->public_host_blocks, compare_addresses);
+        ctx->host_block_count--;
+    }
     LIST_REMOVE(block, link);
     free(block->data);
     free(block);
@@ -42,11 +56,11 @@ void host_block_destroy(xover_context *ctx, struct host_block *block)
 
 struct host_block *host_block_find(xover_context *ctx, const void *address)
 {
-    struct host_block *block = ctx->host_block_count ? LIST_FIRST(&ctx->host_blocks) : NULL;
-    while (block &&
-           !(block->is_public && (uintptr_t)address - (uintptr_t)block->data < block->bytes))
-        block = LIST_NEXT(block, link);
-    return block;
+    if (!ctx->host_block_count)
+        return NULL;
+    struct host_block byte = {.data = (char *)(uintptr_t)address, .bytes = 1};
+    struct host_block *const *found = tfind(&byte, &ctx->public_host_blocks, compare_addresses);
+    return found ? *found : NULL;
 }
 
 bool host_block_is_pinnable(const struct host_block *block)
@@ -73,6 +87,10 @@ xover_status xover_host_allocate(xover_context *ctx, size_t bytes, void **out)
     *out = NULL;
     pthread_mutex_lock(&ctx->memory_lock);
     xover_status status = host_block_create(ctx, bytes, &block);
+    if (!status && !tsearch(block, &ctx->public_host_blocks, compare_addresses)) {
+        host_block_destroy(ctx, block);
+        status = fail_memory();
+    }
     if (!status) {
         block->is_public = true;
         *out = block->data;

@@ -1,1 +1,2 @@
 xover_test(memory_region SOURCES region.c)
+xover_test(memory_host SOURCES host.c)
