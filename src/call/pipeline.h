@@ -15,6 +15,18 @@ struct plan_of_stages {
     double total_ns; /* INFINITY if there is no such plan */
 };
 
+/* What the stages, in order, do to one array. */
+struct array_history {
+    unsigned events;
+    uint32_t reuse; /* the most that any of them promises */
+};
+
+/* Hashes of what a placement depends on. */
+struct problem_key {
+    uint64_t arrays; /* which they are, and where */
+    uint64_t shares; /* the part that a run bears of moving those that it only reads */
+};
+
 struct xover_pipeline {
     struct owned owned;
     struct task task;
@@ -24,7 +36,10 @@ struct xover_pipeline {
 
     struct placement_stage *problem_stages;
     struct placement_array *problem_arrays;
-    uint64_t epoch, problem_key; /* for which the plans hold; epoch 0: none */
+    struct array_history *histories;
+    uint64_t epoch; /* for which, with `key`, the plans hold; 0: none */
+    struct problem_key key;
+    bool shares_matter; /* if not, they hold whatever key.shares is */
     struct plan_of_stages wanted, ready;
     double forgone_ns;
 };

@@ -6,12 +6,16 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <string.h>
 
 enum {
     WAS_READ = 1,
     WAS_WRITTEN = 2,
     READ_AFTER_WRITE = 4
 };
+
+/* A gain of this part of a run is below the noise of the times that predict it. */
+static const double NEGLIGIBLE_GAIN = 0.01;
 
 /* An array that is only read is worth moving once the runs so far would have paid for that, so a
  * run bears a share of it. Counting in powers of two lets a placement stand between the steps. */
@@ -22,60 +26,64 @@ static double share_of_transfer(xover_buffer *buffer, uint32_t reuse)
     return 1 / fmax(runs, reuse);
 }
 
-static void state_array(xover_pipeline *pipeline, size_t index)
+static void note_use(struct array_history *history, xover_access access, uint32_t reuse)
 {
-    const struct task *task = &pipeline->task;
-    xover_buffer *buffer = task->run.uses[index].buffer;
-    unsigned history = 0;
-    uint32_t reuse = 1;
-    for (size_t i = 0; i < task->stage_count; i++) {
-        const struct placement_stage *stage = &pipeline->problem_stages[i];
-        for (size_t j = 0; j < stage->use_count; j++) {
-            if (stage->uses[j].array != index)
-                continue;
-            if (stage->uses[j].access & XOVER_WRITE)
-                history = WAS_WRITTEN;
-            else
-                history |= history & WAS_WRITTEN ? READ_AFTER_WRITE : WAS_READ;
-            reuse = task->stages[i].reuse > reuse ? task->stages[i].reuse : reuse;
-        }
-    }
-    struct placement_array *array = &pipeline->problem_arrays[index];
-    *array = (struct placement_array){buffer_datum(buffer), (double)buffer_bytes(buffer)};
-    if (!(array->datum.traits & DATUM_KEPT))
-        return;
-    if (history == WAS_READ)
-        array->bytes *= share_of_transfer(buffer, reuse);
-    /* Until the host is seen to read it, what a later stage reads is an intermediate. */
-    if (((history & READ_AFTER_WRITE) && !buffer->was_written) || reuse > 1)
-        array->datum.home = NONE;
+    if (access & XOVER_WRITE)
+        history->events = WAS_WRITTEN;
+    else
+        history->events |= history->events & WAS_WRITTEN ? READ_AFTER_WRITE : WAS_READ;
+    history->reuse = reuse > history->reuse ? reuse : history->reuse;
 }
 
-static xover_status state_problem(xover_pipeline *pipeline, uint64_t *key)
+static bool bears_share(const xover_pipeline *pipeline, size_t index)
+{
+    return (pipeline->problem_arrays[index].datum.traits & DATUM_KEPT) &&
+           pipeline->histories[index].events == WAS_READ;
+}
+
+static void state_array(xover_pipeline *pipeline, size_t index, struct problem_key *key)
+{
+    xover_buffer *buffer = pipeline->task.run.uses[index].buffer;
+    struct array_history history = pipeline->histories[index];
+    struct placement_array *array = &pipeline->problem_arrays[index];
+    *array = (struct placement_array){buffer_datum(buffer), (double)buffer_bytes(buffer)};
+    if (bears_share(pipeline, index)) {
+        array->bytes *= share_of_transfer(buffer, history.reuse);
+        key->shares = hash_number(key->shares, (uint64_t)array->bytes);
+    }
+    /* Until the host is seen to read it, what a later stage reads is an intermediate. */
+    if ((array->datum.traits & DATUM_KEPT) &&
+        (((history.events & READ_AFTER_WRITE) && !buffer->was_written) || history.reuse > 1))
+        array->datum.home = NONE;
+    key->arrays =
+        hash_number(hash_number(key->arrays, buffer_bytes(buffer)),
+                    (uint64_t)array->datum.current << 32 |
+                        (uint64_t)(uint16_t)array->datum.home << 16 | array->datum.traits);
+}
+
+static xover_status state_problem(xover_pipeline *pipeline, struct problem_key *key)
 {
     struct task *task = &pipeline->task;
     xover_status status = XOVER_OK;
-    *key = 0;
+    *key = (struct problem_key){0};
+    memset(pipeline->histories, 0, pipeline->array_count * sizeof *pipeline->histories);
     pthread_mutex_lock(&task->ctx->memory_lock);
     for (size_t i = 0; i < task->stage_count && !status; i++) {
         struct placement_stage *stage = &pipeline->problem_stages[i];
-        struct stage_needs needs = {0};
+        struct stage_needs needs;
+        needs.count = 0;
         if (!task->stages[i].extents.is_empty)
             status = task_meet_arrays(task, &task->stages[i], &needs);
         stage->use_count = needs.count;
         for (size_t j = 0; j < needs.count; j++) {
-            stage->uses[j].array = (size_t)(needs.of[j].use - task->run.uses);
+            size_t array = stage->uses[j].array = (size_t)(needs.of[j].use - task->run.uses);
             stage->uses[j].access = needs.of[j].access;
-            *key = hash_number(*key, stage->uses[j].array << 2 | stage->uses[j].access);
+            note_use(&pipeline->histories[array], needs.of[j].access, task->stages[i].reuse);
+            key->arrays = hash_number(key->arrays, array << 2 | needs.of[j].access);
         }
     }
-    for (size_t i = 0; i < task->run.use_count && !status; i++) {
-        state_array(pipeline, i);
-        const struct placement_array *array = &pipeline->problem_arrays[i];
-        *key = hash_number(hash_number(*key, (uint64_t)array->bytes),
-                           (uint64_t)array->datum.current << 32 |
-                               (uint64_t)(uint16_t)array->datum.home << 16 | array->datum.traits);
-    }
+    for (size_t i = 0; i < task->run.use_count && !status; i++)
+        state_array(pipeline, i, key);
     pthread_mutex_unlock(&task->ctx->memory_lock);
     return status;
 }
@@ -162,17 +170,43 @@ static double owed_ns(const xover_pipeline *pipeline, const struct plan_of_stage
     return sum_ns;
 }
 
-static xover_status update_plans(xover_pipeline *pipeline, uint64_t key)
+/* Whether the plan just made could be bettered once moving its unchanged inputs costs less. Not if
+ * they are everywhere already, or if it is as fast as its stages would be without any transfer. */
+static bool could_shares_matter(const xover_pipeline *pipeline, const struct plan_of_stages *plan)
+{
+    uint32_t seats = 0;
+    double least_ns = 0;
+    for (size_t i = 0; i < pipeline->task.stage_count; i++) {
+        const struct placement_stage *stage = &pipeline->problem_stages[i];
+        double fastest_ns = INFINITY;
+        for (uint32_t rest = stage->seats; rest; rest &= rest - 1)
+            fastest_ns = fmin(fastest_ns, stage->run_ns[first_seat(rest)]);
+        least_ns += fastest_ns;
+        seats |= stage->seats;
+    }
+    if (plan->total_ns <= least_ns * (1 + NEGLIGIBLE_GAIN))
+        return false;
+    for (size_t i = 0; i < pipeline->task.run.use_count; i++)
+        if (bears_share(pipeline, i) && (seats & ~pipeline->problem_arrays[i].datum.current))
+            return true;
+    return false;
+}
+
+static xover_status update_plans(xover_pipeline *pipeline, struct problem_key key)
 {
     uint64_t epoch = pipeline->task.ctx->epoch;
-    if (pipeline->epoch == epoch && pipeline->problem_key == key)
+    if (pipeline->epoch == epoch && pipeline->key.arrays == key.arrays &&
+        (pipeline->key.shares == key.shares || !pipeline->shares_matter))
         return XOVER_OK;
     xover_status status = make_plan(pipeline, false, &pipeline->wanted);
+    pipeline->shares_matter = !status && could_shares_matter(pipeline, &pipeline->wanted);
     pipeline->ready.total_ns = INFINITY;
-    if (!status && owed_ns(pipeline, &pipeline->wanted) >= 0)
+    if (!status && owed_ns(pipeline, &pipeline->wanted) >= 0) {
         status = make_plan(pipeline, true, &pipeline->ready);
+        pipeline->shares_matter |= !status && could_shares_matter(pipeline, &pipeline->ready);
+    }
     pipeline->epoch = status ? 0 : epoch;
-    pipeline->problem_key = key;
+    pipeline->key = key;
     return status;
 }
 
@@ -211,7 +245,7 @@ static xover_status follow_plan(struct task *task, const struct plan_of_stages *
 xover_status pipeline_decide(struct task *task)
 {
     xover_pipeline *pipeline = (xover_pipeline *)((char *)task - offsetof(xover_pipeline, task));
-    uint64_t key;
+    struct problem_key key;
     if (!task->stage_count)
         return XOVER_OK;
     xover_status status = state_problem(pipeline, &key);

@@ -27,9 +27,10 @@ struct placement_problem {
     size_t array_count;
 };
 
-/* Writes a seat for each stage and returns the total; ties go to the earlier seat. It is exact
- * unless the arrays that are alive at once can lie in over a thousand ways, when the dearest of
- * those are dropped. INFINITY if a stage has no seat or memory ran out. */
+/* Writes a seat for each stage and returns the total; ties go to the earlier seat. Its effort is
+ * bounded, so it is exact for a short pipeline or for one with few arrays alive at once. Otherwise
+ * it is at least as good as staying on any one seat. INFINITY if a stage has no seat or memory ran
+ * out. */
 double placement_solve(const struct placement_problem *problem, uint8_t *seats);
 
 #endif

@@ -29,6 +29,7 @@ struct xover_buffer {
     uint32_t block_seats;
     struct block *blocks[MAX_SEATS];    /* valid for block_seats only; kept while stale */
     size_t holders;                     /* runs in flight */
+    size_t latest_use;                  /* its index in the run that met it last */
     bool was_written, was_read_on_host; /* by a call; and since the last such write */
     double forgone_ns;                  /* savings that moving it has stood in the way of */
     uint32_t unchanged_runs;            /* of pipelines that have read what it holds now */

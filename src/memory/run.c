@@ -25,7 +25,8 @@ void *run_queue(const struct run *run, const struct slot *slot)
 
 static struct use *add_use(struct run *run, xover_buffer *buffer)
 {
-    struct use *use = &run->uses[run->use_count++];
+    buffer->latest_use = run->use_count++;
+    struct use *use = &run->uses[buffer->latest_use];
     use->buffer = buffer;
     use->initial = buffer->current;
     use->reading_host = 0;
@@ -35,11 +36,22 @@ static struct use *add_use(struct run *run, xover_buffer *buffer)
     return use;
 }
 
+/* A search is needed only while another run holds the buffer too. */
+static struct use *find_use(const struct run *run, const xover_buffer *buffer)
+{
+    if (buffer->latest_use < run->use_count && run->uses[buffer->latest_use].buffer == buffer)
+        return &run->uses[buffer->latest_use];
+    for (size_t i = 0; buffer->holders && i < run->use_count; i++)
+        if (run->uses[i].buffer == buffer)
+            return &run->uses[i];
+    return NULL;
+}
+
 xover_status run_meet_buffer(struct run *run, xover_buffer *buffer, struct use **out)
 {
-    for (*out = run->uses; *out < run->uses + run->use_count; (*out)++)
-        if ((*out)->buffer == buffer)
-            return XOVER_OK;
+    *out = find_use(run, buffer);
+    if (*out)
+        return XOVER_OK;
     struct slot *home = buffer->home;
     if (home)
         buffer->current = seat_bit(home->seat); /* the application may have written it since */

@@ -41,6 +41,7 @@ foreach(backend IN LISTS backends)
   set_tests_properties(call_threads_${backend} PROPERTIES LABELS threads)
 endforeach()
 call_test(pipelines)
+target_link_options(test_call_pipelines_${first} PRIVATE LINKER:--wrap=placement_solve)
 call_test(databases)
 
 call_test(process)

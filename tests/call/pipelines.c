@@ -1,6 +1,8 @@
 /* Pipelines, events and the trace. */
 #include "tests/call/rig.h"
 
+#include "src/dispatch/placement.h"
+
 #include <jansson.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -96,6 +98,59 @@ static void a_pipeline_starts_its_device_once_that_is_repaid(void **state)
     rig_free_array(out);
 }
 
+static size_t placements;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's --wrap sets these names */
+double __real_placement_solve(const struct placement_problem *problem, uint8_t *seats);
+double __wrap_placement_solve(const struct placement_problem *problem, uint8_t *seats);
+double __wrap_placement_solve(const struct placement_problem *problem, uint8_t *seats)
+{
+    placements++;
+    return __real_placement_solve(problem, seats);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
+
+/* Runs a stage whose input never changes 70 times; counts the placements after the 20th. */
+static size_t late_placements(struct world world, const char *device_at_end)
+{
+    rig_plant(xover_add_i32_kernel(), world);
+    xover_context *ctx = OPEN();
+    xover_decision decision = {.struct_size = sizeof decision};
+    int32_t *data = rig_counting_array(N), *out = rig_counting_array(N);
+    xover_pipeline *pipeline;
+    xover_buffer *in;
+    assert_ok(xover_buffer_wrap(ctx, data, BYTES, 1, 0, &in));
+    assert_ok(xover_pipeline_create(ctx, &pipeline));
+    assert_ok(xover_add_i32_with(ctx, N, xover_in_buffer(in), 1, xover_array(out),
+                                 CALL(.pipeline = pipeline)));
+    for (int run = 1; run <= 70; run++) {
+        assert_ok(xover_pipeline_run(pipeline, NULL));
+        assert_ok(xover_pipeline_decision(pipeline, 0, &decision));
+        if (run == 1)
+            assert_string_equal(decision.device, "cpu");
+        if (run == 20)
+            placements = 0;
+    }
+    assert_string_equal(decision.device, device_at_end);
+    assert_counts_from(out, N, 1);
+    xover_close(ctx);
+    rig_free_array(data);
+    rig_free_array(out);
+    return placements;
+}
+
+static void a_pipeline_is_placed_again_only_while_its_input_might_yet_move(void **state)
+{
+    (void)state;
+    struct world world = CHAIN_PAYS;
+    world.download_ns_per_byte = 0.1;
+    assert_int_equal(late_placements(world, rig_device), 0);
+    world.upload_ns_per_byte = 3; /* repaid after 24 runs */
+    assert_true(late_placements(world, rig_device) > 0);
+    world.lines[1].ns_per_size = 2;
+    assert_int_equal(late_placements(world, "cpu"), 0);
+}
+
 static void stages_may_name_overlapping_parts_of_a_host_array(void **state)
 {
     (void)state;
@@ -181,6 +236,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_chain_goes_to_the_device_when_no_single_stage_would),
         RIG_TEST(a_pipeline_starts_its_device_once_that_is_repaid),
+        RIG_TEST(a_pipeline_is_placed_again_only_while_its_input_might_yet_move),
         RIG_TEST(stages_may_name_overlapping_parts_of_a_host_array),
         RIG_TEST(a_failure_reaches_the_waiter),
         RIG_TEST(the_trace_has_upload_run_and_download_apart),

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -11,7 +12,9 @@ enum {
     SEATS = 3,
     MOST_STAGES = 7,
     ARRAYS = 5,
-    PROBLEMS = 2000
+    PROBLEMS = 2000,
+    LONG_STAGES = 256,
+    TILES = LONG_STAGES / 2
 };
 
 static uint64_t seed = 1;
@@ -25,8 +28,8 @@ static uint32_t below(uint32_t limit)
 static struct transfer_point rates[SEATS][DIRECTION_COUNT]; /* of one byte */
 static struct snapshot_device devices[SEATS];
 static struct seat seats[SEATS];
-static struct placement_stage stages[MOST_STAGES];
-static struct placement_array arrays[ARRAYS];
+static struct placement_stage stages[LONG_STAGES];
+static struct placement_array arrays[LONG_STAGES + 1];
 
 static struct placement_problem random_problem(void)
 {
@@ -70,11 +73,12 @@ static double bring(size_t array, uint32_t *holders, size_t seat)
     return ns_per_byte * arrays[array].bytes;
 }
 
-static double cost_of(size_t stage_count, const uint8_t *placed)
+static double cost_of(size_t stage_count, size_t array_count, const uint8_t *placed)
 {
-    uint32_t holders[ARRAYS], written = 0;
+    uint32_t holders[XOVER_COUNT(arrays)];
+    bool is_written[XOVER_COUNT(arrays)] = {false};
     double total_ns = 0;
-    for (size_t i = 0; i < ARRAYS; i++)
+    for (size_t i = 0; i < array_count; i++)
         holders[i] = arrays[i].datum.current;
     for (size_t k = 0; k < stage_count; k++) {
         if (!(stages[k].seats & seat_bit(placed[k])))
@@ -86,12 +90,12 @@ static double cost_of(size_t stage_count, const uint8_t *placed)
                 total_ns += bring(array, &holders[array], placed[k]);
             if (stages[k].uses[i].access & XOVER_WRITE) {
                 holders[array] = seat_bit(placed[k]);
-                written |= 1u << array;
+                is_written[array] = true;
             }
         }
     }
-    for (size_t i = 0; i < ARRAYS; i++)
-        if ((written >> i & 1) && arrays[i].datum.home != NONE)
+    for (size_t i = 0; i < array_count; i++)
+        if (is_written[i] && arrays[i].datum.home != NONE)
             total_ns += bring(i, &holders[i], (size_t)arrays[i].datum.home);
     return total_ns;
 }
@@ -99,7 +103,7 @@ static double cost_of(size_t stage_count, const uint8_t *placed)
 static double least_cost(size_t stage_count, uint8_t *placed, size_t next)
 {
     if (next == stage_count)
-        return cost_of(stage_count, placed);
+        return cost_of(stage_count, ARRAYS, placed);
     double least_ns = INFINITY;
     for (placed[next] = 0; placed[next] < SEATS; placed[next]++)
         least_ns = fmin(least_ns, least_cost(stage_count, placed, next + 1));
@@ -116,7 +120,75 @@ static void placement_equals_exhaustive_search(void **state)
         double total_ns = placement_solve(&problem, solved);
         assert_true(isfinite(total_ns));
         assert_int_equal(total_ns, least_cost(problem.stage_count, tried, 0));
-        assert_int_equal(total_ns, cost_of(problem.stage_count, solved));
+        assert_int_equal(total_ns, cost_of(problem.stage_count, ARRAYS, solved));
+    }
+}
+
+/* Each stage reads one array and writes the next. With `tiles` above 1, that many arrays are made
+ * from the first before any of them is read, so all are alive at once. */
+static struct placement_problem long_problem(size_t tiles)
+{
+    random_problem();
+    for (size_t i = 0; i <= LONG_STAGES; i++)
+        arrays[i] = (struct placement_array){{HOST, i + tiles > LONG_STAGES ? CPU_SEAT : NONE, 0},
+                                             1 + below(20)};
+    for (size_t i = 0; i < LONG_STAGES; i++)
+        stages[i] = (struct placement_stage){
+            .seats = (1 << SEATS) - 1,
+            .run_ns = {below(200), below(200), below(200)},
+            .use_count = 2,
+            .uses = {{i < tiles ? 0 : i - tiles + 1, XOVER_READ}, {i + 1, XOVER_WRITE}}};
+    return (struct placement_problem){seats, stages, LONG_STAGES, arrays, LONG_STAGES + 1};
+}
+
+/* In a chain, all that the future depends on is the latest stage's seat. */
+static double least_cost_of_chain(void)
+{
+    double least_ns[SEATS] = {0, INFINITY, INFINITY}, total_ns = INFINITY;
+    for (size_t i = 0; i < LONG_STAGES; i++) {
+        double next_ns[SEATS] = {INFINITY, INFINITY, INFINITY};
+        for (size_t from = 0; from < SEATS; from++)
+            for (size_t to = 0; to < SEATS; to++)
+                next_ns[to] = fmin(next_ns[to], least_ns[from] + stages[i].run_ns[to] +
+                                                    bring(i, &(uint32_t){seat_bit(from)}, to));
+        memcpy(least_ns, next_ns, sizeof least_ns);
+    }
+    for (size_t seat = 0; seat < SEATS; seat++)
+        total_ns = fmin(total_ns,
+                        least_ns[seat] + bring(LONG_STAGES, &(uint32_t){seat_bit(seat)}, CPU_SEAT));
+    return total_ns;
+}
+
+static void a_long_chain_is_placed_exactly(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 20; i++) {
+        struct placement_problem problem = long_problem(1);
+        uint8_t solved[LONG_STAGES];
+        double total_ns = placement_solve(&problem, solved);
+        assert_int_equal(total_ns, least_cost_of_chain());
+        assert_int_equal(total_ns, cost_of(LONG_STAGES, problem.array_count, solved));
+    }
+}
+
+static void a_wide_pipeline_does_at_least_as_well_as_any_one_seat(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 40; i++) {
+        struct placement_problem problem = long_problem(TILES);
+        uint8_t solved[LONG_STAGES], tried[LONG_STAGES];
+        /* In half of them, a device gains only once the tiles are used. */
+        for (size_t k = 0; i % 2 && k < LONG_STAGES; k++) {
+            stages[k].run_ns[CPU_SEAT] = k < TILES ? 10 : 500;
+            stages[k].run_ns[1] = stages[k].run_ns[2] = 11;
+        }
+        double total_ns = placement_solve(&problem, solved);
+        assert_int_equal(total_ns, cost_of(LONG_STAGES, problem.array_count, solved));
+        for (int seat = 0; seat < SEATS; seat++) {
+            memset(tried, seat, sizeof tried);
+            double one_seat_ns = cost_of(LONG_STAGES, problem.array_count, tried);
+            assert_true(i % 2 ? total_ns <= one_seat_ns : total_ns < one_seat_ns);
+        }
     }
 }
 
@@ -133,6 +205,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(placement_equals_exhaustive_search),
+        cmocka_unit_test(a_long_chain_is_placed_exactly),
+        cmocka_unit_test(a_wide_pipeline_does_at_least_as_well_as_any_one_seat),
         cmocka_unit_test(a_stage_with_nowhere_to_run_has_no_placement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -193,6 +193,34 @@ template <typename Kernel> double never_seen(const Settings &settings, Shape (*s
                        {median(typed_ns), median(direct_ns)});
 }
 
+/* Half the stages make tiles, and the rest use them. Reading the database again is a cause to place
+ * the pipeline anew, so a run after that, less a run without, is the time to place it. */
+double placement_ns(xover_context *ctx)
+{
+    constexpr size_t STAGES = 256, TILES = STAGES / 2, ELEMENTS = 1024;
+    xover_call_options stage = {};
+    stage.struct_size = sizeof stage;
+    check(xover_pipeline_create(ctx, &stage.pipeline));
+    std::vector<xover_buffer *> buffers(STAGES + 1);
+    for (xover_buffer *&buffer : buffers)
+        check(xover_buffer_create(ctx, ELEMENTS * sizeof(int32_t), 1, &buffer));
+    for (size_t i = 0; i < STAGES; i++)
+        check(xover_add_i32_with(ctx, ELEMENTS,
+                                 xover_in_buffer(buffers[i < TILES ? 0 : i - TILES + 1]), 1,
+                                 xover_in_buffer(buffers[i + 1]), &stage));
+    std::vector<double> differences_ns;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        check(xover_reload(ctx));
+        check(xover_check(ctx, xover_add_i32_kernel())); /* which builds the kernel's model */
+        const double start_ns = now_ns();
+        check(xover_pipeline_run(stage.pipeline, nullptr));
+        const double middle_ns = now_ns();
+        check(xover_pipeline_run(stage.pipeline, nullptr));
+        differences_ns.push_back(middle_ns - start_ns - (now_ns() - middle_ns));
+    }
+    return median(differences_ns);
+}
+
 void record_overhead(const std::string &what, std::initializer_list<double> overheads_ns,
                      double target_ns)
 {
@@ -226,4 +254,7 @@ void bench_dispatch(const Settings &settings)
     record_overhead("a shape never seen, several dimensions",
                     {never_seen<Copy>(settings, image), never_seen<Resize>(settings, two_images)},
                     500);
+    const double placing_ns = placement_ns(ctx);
+    record("placing a pipeline of 256 stages", format_time(placing_ns), "at most 1 ms",
+           placing_ns <= 1e6);
 }
