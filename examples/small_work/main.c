@@ -21,7 +21,10 @@ static void require(bool holds, const char *complaint)
 
 static xover_status square(xover_context *ctx, const char *device, xover_decision *ran)
 {
-    int32_t out[N] = {0};
+    /* Every call gets the same array. A device that shares the host's memory works on an aligned
+     * one in place, and allocates only when it is first given one that is not. */
+    static int32_t out[N];
+    memset(out, 0, sizeof out);
     xover_call_options options = {.struct_size = sizeof options, .device = device, .decision = ran};
     xover_status status = xover_index_squares_i32_with(ctx, N, xover_array(out), &options);
     for (int32_t i = 0; i < N && !status; i++)
