@@ -3,40 +3,27 @@
 
 #include "src/core/hash.h"
 #include "src/core/status.h"
+#include "src/core/structs.h"
 #include "src/memory/buffer.h"
 
 #include <string.h>
 
 xover_status check_struct(const char *type, const void *given, size_t our_size)
 {
-    enum {
-        MAX_STRUCT_BYTES = 4096
-    }; /* more is an uninitialised field, not a later release */
-    size_t size;
-    memcpy(&size, given, sizeof size);
-    if (size < our_size || size > MAX_STRUCT_BYTES)
-        return fail(XOVER_ERROR_ARGUMENT, "struct_size is %zu; set it to sizeof(%s)", size, type);
-    for (size_t i = our_size; i < size; i++)
-        if (((const unsigned char *)given)[i])
-            return fail(XOVER_ERROR_ARGUMENT,
-                        "%s has fields set that only an xover newer than %s "
-                        "knows",
-                        type, xover_version());
-    return XOVER_OK;
+    xover_options whole;
+    return struct_read(type, FIRST_SIZE_xover_options, our_size, given, &whole);
 }
 
-static xover_status take_options(const xover_context *ctx, const xover_call_options *options,
+static xover_status take_options(const xover_context *ctx, const xover_call_options *given,
                                  struct stage *stage)
 {
-    static const xover_call_options none = {.struct_size = sizeof none};
-    xover_status status =
-        options ? check_struct("xover_call_options", options, sizeof *options) : XOVER_OK;
-    if (!options)
-        options = &none;
+    xover_call_options whole;
+    const xover_call_options *options = &whole;
+    xover_status status = STRUCT_READ(xover_call_options, given, &whole);
     if (!status && !!options->decision + !!options->event + !!options->pipeline > 1)
         status = fail(XOVER_ERROR_ARGUMENT, "only one of decision, event and pipeline may be set");
-    if (!status && options->decision && options->decision->struct_size < sizeof *options->decision)
-        status = check_struct("xover_decision", options->decision, sizeof *options->decision);
+    if (!status && options->decision)
+        status = STRUCT_CHECK_ROOM(xover_decision, options->decision);
     if (!status)
         status = rule_parse(options->device, options->schedule, &stage->forced);
     if (status)
@@ -82,6 +69,19 @@ xover_status stage_begin(xover_context *ctx, const xover_kernel *kernel, const u
     return status ? fail(status, "%s: %s", kernel->name, xover_last_error()) : XOVER_OK;
 }
 
+/* An argument without rows is one run of bytes. A stride is harmless if the run lies within one
+ * row, or is a whole number of packed rows. The caller's row length is not given, so padded rows
+ * whose bytes happen to add up to whole strides cannot be told from those. */
+static bool pads_run(size_t stride, size_t run_bytes)
+{
+    return stride && stride < run_bytes && run_bytes % stride;
+}
+
+bool stride_is_usable(const struct argument *argument, size_t stride, struct extent extent)
+{
+    return argument->given->rows ? stride >= extent.row_bytes : !pads_run(stride, extent.row_bytes);
+}
+
 static xover_status check_host_array(const struct argument *argument, const xover_value *value,
                                      struct extent extent, struct region *region)
 {
@@ -93,6 +93,11 @@ static xover_status check_host_array(const struct argument *argument, const xove
         return XOVER_OK;
     if (!value->data)
         return fail(XOVER_ERROR_ARGUMENT, "%s is NULL", name);
+    if (!argument->given->rows && pads_run(value->stride, extent.row_bytes))
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s has no rows, so it cannot skip padding, but its %zu bytes are not whole "
+                    "rows of its stride, %zu; pack the rows, or make a call for each",
+                    name, extent.row_bytes, value->stride);
     if (region->stride < extent.row_bytes)
         return fail(XOVER_ERROR_ARGUMENT,
                     "%s_stride is %zu bytes, but a row of %zu elements needs %zu", name,
@@ -101,6 +106,34 @@ static xover_status check_host_array(const struct argument *argument, const xove
         return fail(XOVER_ERROR_ARGUMENT,
                     "%s overflows the address space: %zu rows, %zu bytes apart", name, extent.rows,
                     region->stride);
+    return XOVER_OK;
+}
+
+static xover_status check_buffer_layout(const struct argument *argument, const xover_value *value,
+                                        struct extent extent)
+{
+    const xover_buffer *buffer = value->buffer;
+    const char *name = argument->given->name;
+    bool has_rows = argument->given->rows != NULL;
+    bool fits = buffer_fits(buffer, extent, has_rows);
+    if (!fits && !has_rows && extent.row_bytes <= buffer_bytes(buffer))
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s has no rows, but its buffer's rows of %zu bytes are padded to %zu; pass a "
+                    "packed buffer, or make a call for each row",
+                    name, buffer->row_bytes, buffer->stride);
+    if (!fits)
+        return fail(
+            XOVER_ERROR_ARGUMENT,
+            "%s is too small: the shape needs %zu x %zu bytes, and the buffer has %zu x %zu", name,
+            extent.rows, extent.row_bytes, buffer->rows, buffer->row_bytes);
+    size_t own_stride = has_rows && buffer->rows == 1 ? extent.row_bytes : buffer->stride;
+    bool would_matter = has_rows ? value->stride && extent.rows > 1 && extent.row_bytes
+                                 : pads_run(value->stride, extent.row_bytes);
+    if (would_matter && value->stride != own_stride)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s is given a stride of %zu, but its buffer's rows are %zu bytes apart; give "
+                    "the stride when wrapping the memory",
+                    name, value->stride, own_stride);
     return XOVER_OK;
 }
 
@@ -113,11 +146,9 @@ static xover_status check_buffer(const xover_context *ctx, struct stage *stage, 
     struct extent extent = stage->extents.of[index];
     if (buffer->ctx != ctx)
         return fail(XOVER_ERROR_ARGUMENT, "%s is a buffer of another xover context", name);
-    if (!buffer_fits(buffer, extent, argument->given->rows != NULL))
-        return fail(
-            XOVER_ERROR_ARGUMENT,
-            "%s is too small: the shape needs %zu x %zu bytes, and the buffer has %zu x %zu", name,
-            extent.rows, extent.row_bytes, buffer->rows, buffer->row_bytes);
+    xover_status status = check_buffer_layout(argument, &stage->values[index], extent);
+    if (status)
+        return status;
     *region = buffer_region(buffer, extent);
     size_t stride =
         buffer_view_stride(buffer, buffer->home ? buffer->home->seat : MAX_SEATS, extent);
@@ -160,6 +191,17 @@ static xover_status check_pair(const struct stage *stage, struct array_pair pair
                                   : "they must be apart, or the very same array");
 }
 
+static xover_status check_scalars(const struct description *description, const xover_value *values)
+{
+    for (size_t i = 0; i < description->argument_count; i++)
+        if (!description->arguments[i].given->access && values[i].buffer)
+            return fail(XOVER_ERROR_ARGUMENT,
+                        "%s is a scalar, but was given a buffer; pass its value, with xover_i32 or "
+                        "the like",
+                        description->arguments[i].given->name);
+    return XOVER_OK;
+}
+
 xover_status stage_take_arguments(xover_context *ctx, struct stage *stage,
                                   const xover_value *values)
 {
@@ -172,7 +214,7 @@ xover_status stage_take_arguments(xover_context *ctx, struct stage *stage,
     stage->is_all_wrapped = true;
     stage->home = NULL;
     struct region regions[XOVER_MAX_ARGUMENTS];
-    xover_status status = XOVER_OK;
+    xover_status status = check_scalars(description, stage->values);
     for (size_t k = 0; k < binding->array_count && !status && !stage->extents.is_empty; k++) {
         size_t i = binding->arrays[k];
         xover_buffer *buffer = stage->values[i].buffer;

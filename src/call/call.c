@@ -26,8 +26,10 @@ static bool guard_host_arrays(struct memo *memo, const xover_value *values, uint
         size_t span = extent.row_bytes, stride = values[i].stride, before_last_row;
         bool has_rows = binding->row_arrays >> i & 1;
         bool is_packed = !has_rows || stride == span || extent.rows == 1;
+        if (!stride_is_usable(&binding->description->arguments[i], stride, extent))
+            return false;
         if (has_rows &&
-            (stride < span || __builtin_mul_overflow(stride, extent.rows - 1, &before_last_row) ||
+            (__builtin_mul_overflow(stride, extent.rows - 1, &before_last_row) ||
              __builtin_add_overflow(span, before_last_row, &span) || span > PTRDIFF_MAX))
             return false;
         if (values[i].buffer || !start || start > UINTPTR_MAX - span)
@@ -36,7 +38,6 @@ static bool guard_host_arrays(struct memo *memo, const xover_value *values, uint
         guard->arrays[k] = (struct guarded_array){.argument = i,
                                                   .low_bits = is_packed ? SHARE_ALIGNMENT - 1 : 0,
                                                   .is_unaligned = is_packed && !is_aligned,
-                                                  .has_rows = has_rows,
                                                   .stride = stride,
                                                   .last_start = UINTPTR_MAX - span};
         spans[i] = span;
@@ -58,9 +59,12 @@ static bool guard_host_arrays(struct memo *memo, const xover_value *values, uint
                                                          : one && two ? one + two - 1
                                                                       : 0};
     }
+    guard->scalars = 0;
+    for (size_t i = 0; i < binding->description->argument_count; i++)
+        guard->scalars |= (uint32_t)!binding->description->arguments[i].given->access << i;
     guard->array_count = (uint32_t)binding->array_count;
     guard->pair_count = (uint32_t)binding->pair_count;
-    return guard_passes_pairs(guard, values);
+    return guard_passes(guard, values);
 }
 
 static void remember_direct(struct memo *memo, const struct schedule *schedule, void *state,

@@ -39,6 +39,9 @@ xover_status stage_begin(xover_context *ctx, const xover_kernel *kernel, const u
 xover_status stage_take_arguments(xover_context *ctx, struct stage *stage,
                                   const xover_value *values);
 
+/* Whether a host array with this stride can be the argument. */
+bool stride_is_usable(const struct argument *argument, size_t stride, struct extent extent);
+
 /* Refuses a struct that is smaller than ours, or whose further fields are in use. */
 xover_status check_struct(const char *type, const void *given, size_t our_size);
 

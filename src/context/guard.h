@@ -12,7 +12,7 @@ enum {
 struct guarded_array {
     uint32_t argument;
     uint8_t low_bits; /* of the address, if its being aligned matters; else 0 */
-    bool is_unaligned, has_rows;
+    bool is_unaligned;
     size_t stride;
     uintptr_t last_start; /* beyond it, the array would wrap around */
 };
@@ -25,6 +25,7 @@ struct guarded_pair {
 
 struct guard {
     uint32_t array_count, pair_count;
+    uint32_t scalars; /* a bit for each argument that is one */
     struct guarded_array arrays[XOVER_MAX_ARGUMENTS];
     struct guarded_pair pairs[GUARD_MAX_PAIRS];
 };
@@ -46,11 +47,13 @@ static inline bool guard_passes(const struct guard *guard, const xover_value *va
     for (const struct guarded_array *end = array + guard->array_count; array < end; array++) {
         const xover_value *value = &values[array->argument];
         uintptr_t start = (uintptr_t)value->data;
-        if (value->buffer || start - 1 >= array->last_start ||
-            (array->has_rows && value->stride != array->stride) ||
+        if (value->buffer || start - 1 >= array->last_start || value->stride != array->stride ||
             ((start & array->low_bits) != 0) != array->is_unaligned)
             return false;
     }
+    for (uint32_t rest = guard->scalars; rest; rest &= rest - 1)
+        if (values[__builtin_ctz(rest)].buffer)
+            return false;
     return guard_passes_pairs(guard, values);
 }
 

@@ -5,6 +5,7 @@
 #include "src/context/context.h"
 #include "src/context/guard.h"
 #include "src/context/process.h"
+#include "src/core/structs.h"
 
 /* How a CPU function's items are shared among threads. */
 struct tiling {
@@ -129,7 +130,7 @@ static inline const struct memo *lane_find_memo(struct lane *lane, const xover_k
 {
     if (memo_is_for(lane->latest, kernel, shape))
         return lane->latest;
-    if (kernel->struct_size != sizeof *kernel)
+    if (kernel->struct_size < FIRST_SIZE_xover_kernel)
         return NULL;
     size_t count = 1;
     while (count < XOVER_MAX_DIMENSIONS && kernel->dimensions[count].name)

@@ -3,6 +3,7 @@
 #include "src/core/device_name.h"
 #include "src/core/hash.h"
 #include "src/core/schedule.h"
+#include "src/core/structs.h"
 #include "src/core/text.h"
 
 #include <stdlib.h>
@@ -218,7 +219,7 @@ static xover_status check_each(struct checker *checker, const char *field, size_
 
 static void count_entries(struct description *description)
 {
-    const xover_kernel *kernel = description->kernel;
+    const xover_kernel *kernel = &description->extended;
     while (description->dimension_count < XOVER_MAX_DIMENSIONS &&
            kernel->dimensions[description->dimension_count].name)
         description->dimension_count++;
@@ -236,7 +237,7 @@ static void count_entries(struct description *description)
 /* The first empty entry ends an array, so what follows it would be ignored without a word. */
 static xover_status check_ends(const struct description *description)
 {
-    const xover_kernel *kernel = description->kernel;
+    const xover_kernel *kernel = &description->extended;
     for (size_t i = description->dimension_count; i < XOVER_MAX_DIMENSIONS; i++)
         if (kernel->dimensions[i].name || kernel->dimensions[i].is_mode)
             return refuse("dimensions[%zu]: name is missing", description->dimension_count);
@@ -254,7 +255,7 @@ static xover_status check_ends(const struct description *description)
 
 static xover_status check_completeness(const struct description *description)
 {
-    const xover_kernel *kernel = description->kernel;
+    const xover_kernel *kernel = &description->extended;
     bool has_output = false, has_cpu = false;
     for (size_t i = 0; i < description->argument_count; i++)
         has_output |= (kernel->arguments[i].access & XOVER_WRITE) != 0;
@@ -275,9 +276,9 @@ static xover_status check_completeness(const struct description *description)
 
 static xover_status check_kernel(struct description *description)
 {
-    const xover_kernel *kernel = description->kernel;
+    const xover_kernel *kernel = &description->extended;
     struct checker checker = {.description = description, .kernel = kernel};
-    if (!kernel->variants || kernel->variant_count == 0 || kernel->variant_count > MAX_VARIANTS)
+    if (!kernel->variants)
         return refuse("variants and variant_count must give 1 to %d variants", MAX_VARIANTS);
     description->variants = calloc(kernel->variant_count, sizeof *description->variants);
     if (!description->variants)
@@ -307,7 +308,7 @@ static xover_status check_kernel(struct description *description)
 
 static void make_keys(struct description *description)
 {
-    const xover_kernel *kernel = description->kernel;
+    const xover_kernel *kernel = &description->extended;
     uint64_t hash = hash_text(hash_text(0, kernel->name), kernel->size);
     for (size_t i = 0; i < description->dimension_count; i++)
         hash =
@@ -337,35 +338,37 @@ static bool is_kernel_name(const char *name)
     return name_length(name) && !name[name_length(name)];
 }
 
+static xover_status read_description(struct description *description, const xover_kernel *kernel)
+{
+    description->kernel = kernel;
+    description->in_place_index = NONE;
+    xover_status status =
+        kernel_read(kernel, MAX_VARIANTS, &description->extended, &description->extended_variants);
+    if (status)
+        return status;
+    if (!kernel->name || !is_kernel_name(kernel->name))
+        return refuse("a kernel's name must be like \"package.kernel\", in at most %d characters, "
+                      "but is \"%.128s\"",
+                      MAX_KERNEL_NAME_LENGTH, kernel->name ? kernel->name : "");
+    status = check_kernel(description);
+    if (status)
+        return fail(status, "%s: %s", kernel->name, xover_last_error());
+    make_keys(description);
+    return XOVER_OK;
+}
+
 xover_status description_create(const xover_kernel *kernel, struct description **out)
 {
     *out = NULL;
     if (!kernel)
         return fail(XOVER_ERROR_ARGUMENT, "kernel is NULL");
-    if (kernel->struct_size > sizeof *kernel)
-        return refuse("a kernel's struct_size is %zu, so it was built for a newer xover than this "
-                      "one (%s), which must be upgraded",
-                      kernel->struct_size, xover_version());
-    if (kernel->struct_size < sizeof *kernel)
-        return refuse("a kernel's struct_size is %zu; set it to sizeof(xover_kernel)",
-                      kernel->struct_size);
-    if (!kernel->name || !is_kernel_name(kernel->name))
-        return refuse("a kernel's name must be like \"package.kernel\", in at most %d characters, "
-                      "but is \"%.128s\"",
-                      MAX_KERNEL_NAME_LENGTH, kernel->name ? kernel->name : "");
     struct description *description = calloc(1, sizeof *description);
-    if (!description)
-        return fail_memory();
-    description->kernel = kernel;
-    description->in_place_index = NONE;
-    xover_status status = check_kernel(description);
-    if (status) {
+    xover_status status = description ? read_description(description, kernel) : fail_memory();
+    if (status)
         description_destroy(description);
-        return fail(status, "%s: %s", kernel->name, xover_last_error());
-    }
-    make_keys(description);
-    *out = description;
-    return XOVER_OK;
+    else
+        *out = description;
+    return status;
 }
 
 void description_destroy(struct description *description)
@@ -386,5 +389,6 @@ void description_destroy(struct description *description)
     for (size_t i = 0; i < description->variant_count; i++)
         variant_free(&description->variants[i]);
     free(description->variants);
+    free(description->extended_variants);
     free(description);
 }

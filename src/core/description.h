@@ -56,7 +56,11 @@ struct series {
 };
 
 struct description {
+    /* The author's own, whose address is the kernel's identity. It may be of an earlier release, so
+     * its variants, and any field added since 1.0, are read only from `extended`. */
     const xover_kernel *kernel;
+    xover_kernel extended; /* a copy in this release's layout, which every `given` points into */
+    xover_variant *extended_variants;
     uint64_t signature; /* of the name, dimensions, arguments and size: what a timing means */
     uint64_t revision;  /* of the signature, the series and every variant's key */
     size_t dimension_count, argument_count, series_count, default_count, variant_count;

@@ -126,7 +126,7 @@ void shape_format(const struct description *description, const uint64_t *shape,
 
 xover_status shape_parse(const struct description *description, const char *text, uint64_t *shape)
 {
-    const xover_kernel *kernel = description->kernel;
+    const xover_kernel *kernel = &description->extended;
     bool is_set[XOVER_MAX_DIMENSIONS] = {0};
     for (size_t i = 0; i < description->dimension_count; i++)
         shape[i] = 0;

@@ -174,7 +174,7 @@ static uint64_t make_key(const struct variant *variant, const struct field *fiel
 
 xover_status variant_compile(struct description *description, size_t index)
 {
-    const xover_kernel *kernel = description->kernel;
+    const xover_kernel *kernel = &description->extended;
     const xover_variant *given = &kernel->variants[index];
     struct variant *variant = &description->variants[index];
     *variant = (struct variant){.given = given,

@@ -74,6 +74,12 @@ static void aligned_memory_is_shared_where_that_measured_faster(void **state)
     assert_int_equal(count(ctx, XOVER_COUNT_DOWNLOADS) + count(ctx, XOVER_COUNT_ALLOCATIONS), 0);
     assert_ok(xover_index_squares_i32(ctx, N, out + 1));
     assert_int_equal(count(ctx, XOVER_COUNT_DOWNLOADS), 1);
+    /* Only the first array that cannot be shared costs an allocation. */
+    for (int call = 0; call < 4; call++) {
+        assert_ok(xover_index_squares_i32(ctx, N, out + call % 2));
+        assert_int_equal(count(ctx, XOVER_COUNT_ALLOCATIONS), 1);
+        assert_int_equal(count(ctx, XOVER_COUNT_COMPILATIONS), 1);
+    }
     assert_refused(xover_host_free(ctx, out + 1), XOVER_ERROR_ARGUMENT, "not from");
     assert_ok(xover_host_free(ctx, memory));
     xover_close(ctx);
@@ -301,6 +307,83 @@ static void in_place_arrays_of_one_span_but_other_rows_are_refused(void **state)
     xover_close(ctx);
 }
 
+static xover_status count_ones(xover_context *ctx, size_t n, xover_value in,
+                               const xover_call_options *options)
+{
+    static uint64_t counts[256];
+    xover_status status = xover_histogram_u8_with(ctx, n, in, xover_array(counts), options);
+    if (!status && !(options && options->pipeline))
+        assert_int_equal(counts[1], n);
+    return status;
+}
+
+static void an_argument_without_rows_refuses_padding(void **state)
+{
+    (void)state;
+    static uint8_t ones[1280];
+    memset(ones, 1, sizeof ones);
+    xover_context *ctx = OPEN();
+    xover_buffer *padded, *packed;
+    xover_pipeline *pipeline;
+    /* The second round follows good calls of the same shape. */
+    for (int round = 0; round < 2; round++) {
+        assert_refused(count_ones(ctx, 1000, xover_rows(ones, 128), NULL), XOVER_ERROR_ARGUMENT,
+                       "its 1000 bytes are not whole rows of its stride, 128");
+        assert_ok(count_ones(ctx, 1000, xover_rows(ones, 1000), NULL));
+        assert_ok(count_ones(ctx, 1000, xover_rows(ones, 1024), NULL));
+        assert_ok(count_ones(ctx, 1000, xover_rows(ones, 100), NULL));
+        assert_ok(count_ones(ctx, 1000, xover_array(ones), NULL));
+    }
+    assert_ok(xover_buffer_wrap(ctx, ones, 100, 10, 128, &padded));
+    assert_ok(xover_buffer_wrap(ctx, ones, 128, 10, 128, &packed));
+    assert_refused(count_ones(ctx, 1000, xover_in_buffer(padded), NULL), XOVER_ERROR_ARGUMENT,
+                   "rows of 100 bytes are padded to 128");
+    assert_ok(count_ones(ctx, 100, xover_in_buffer(padded), CALL(.device = rig_device)));
+    assert_ok(count_ones(ctx, 1280, xover_in_buffer(packed), CALL(.device = rig_device)));
+
+    assert_ok(xover_pipeline_create(ctx, &pipeline));
+    assert_ok(count_ones(ctx, 1000, xover_array(ones), CALL(.pipeline = pipeline)));
+    assert_ok(xover_pipeline_set(pipeline, 0, xover_histogram_u8_kernel()->arguments[0].name,
+                                 xover_rows(ones, 128)));
+    assert_refused(xover_pipeline_run(pipeline, NULL), XOVER_ERROR_ARGUMENT, "has no rows");
+    xover_close(ctx);
+}
+
+static void a_stride_beside_a_buffer_must_be_the_buffers_own(void **state)
+{
+    (void)state;
+    xover_context *ctx = OPEN();
+    float out[16];
+    xover_value in = {.stride = 64};
+    assert_ok(xover_buffer_create(ctx, 256, 1, &in.buffer));
+    assert_refused(xover_copy_rgba_f32_with(ctx, 2, 2, in, xover_rows(out, 32), NULL),
+                   XOVER_ERROR_ARGUMENT,
+                   "a stride of 64, but its buffer's rows are 32 bytes apart");
+    assert_refused(xover_add_i32_with(ctx, 24, in, 1, in, NULL), XOVER_ERROR_ARGUMENT,
+                   "in is given a stride of 64");
+    assert_ok(xover_buffer_create(ctx, 64, 4, &in.buffer));
+    assert_ok(xover_copy_rgba_f32_with(ctx, 2, 2, in, xover_rows(out, 32), NULL));
+    assert_ok(xover_add_i32_with(ctx, 24, in, 1, in, NULL));
+    xover_close(ctx);
+}
+
+static void a_scalar_refuses_a_buffer(void **state)
+{
+    (void)state;
+    xover_context *ctx = OPEN();
+    xover_buffer *addend;
+    int32_t in = 1, out = 0;
+    const uint64_t shape[XOVER_MAX_DIMENSIONS] = {1};
+    assert_ok(xover_buffer_create(ctx, sizeof in, 1, &addend));
+    const xover_value values[] = {xover_array(&in), xover_in_buffer(addend), xover_array(&out)};
+    for (int round = 0; round < 2; round++) {
+        assert_refused(xover_call(ctx, xover_add_i32_kernel(), shape, values, NULL),
+                       XOVER_ERROR_ARGUMENT, "addend is a scalar");
+        assert_ok(xover_add_i32(ctx, 1, &in, 1, &out));
+    }
+    xover_close(ctx);
+}
+
 static void structs_of_a_later_release_pass_unless_they_use_its_fields(void **state)
 {
     (void)state;
@@ -330,6 +413,9 @@ int main(void)
         RIG_TEST(bad_buffers_are_named_before_anything_runs),
         RIG_TEST(bad_host_arrays_are_refused_for_a_familiar_shape_too),
         RIG_TEST(in_place_arrays_of_one_span_but_other_rows_are_refused),
+        RIG_TEST(an_argument_without_rows_refuses_padding),
+        RIG_TEST(a_stride_beside_a_buffer_must_be_the_buffers_own),
+        RIG_TEST(a_scalar_refuses_a_buffer),
         RIG_TEST(structs_of_a_later_release_pass_unless_they_use_its_fields),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

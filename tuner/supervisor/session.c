@@ -1,6 +1,7 @@
 /* A session's options, clock, progress and database. */
 #include "tuner/supervisor/session.h"
 
+#include "src/core/structs.h"
 #include "tuner/os/host.h"
 #include "tuner/worker/worker.h"
 
@@ -24,20 +25,6 @@ static const double GRACE_PART = 0.04;
 
 /* Such a device holds two more copies: with the host's, they stay under 2 GB. */
 static const double SHARED_LIMIT_BYTES = 288 << 20;
-
-static xover_status copy_options(const xover_calibrate_options *given, xover_calibrate_options *out)
-{
-    if (!given)
-        return XOVER_OK;
-    if (given->struct_size < sizeof *given)
-        return fail(XOVER_ERROR_ARGUMENT, "set struct_size to sizeof(xover_calibrate_options)");
-    for (size_t at = sizeof *given; at < given->struct_size; at++)
-        if (((const unsigned char *)given)[at])
-            return fail(XOVER_ERROR_ARGUMENT, "an option is set that needs an xover newer than %s",
-                        xover_version());
-    *out = *given;
-    return XOVER_OK;
-}
 
 static xover_status check_options(const xover_calibrate_options *options)
 {
@@ -76,6 +63,9 @@ static xover_status complete_options(xover_calibrate_options *options)
         return fail(XOVER_ERROR_ARGUMENT,
                     "calibration runs this program again as its worker, so main must call "
                     "xover_hand_over first; or name another program as the worker");
+    if (!options->kernels && options->kernel_count && options->kernel_count != count)
+        return fail(XOVER_ERROR_ARGUMENT, "kernel_count is %zu, but kernels is NULL",
+                    options->kernel_count);
     if (!options->kernels) {
         options->kernels = kernels;
         options->kernel_count = count;
@@ -94,7 +84,7 @@ xover_status session_create(const xover_calibrate_options *options, struct sessi
     session->started_ns = os_now_ns();
     session->reported_s = -REPORT_EVERY_S;
     session->shared_limit_bytes = SHARED_LIMIT_BYTES;
-    xover_status status = copy_options(options, &session->options);
+    xover_status status = STRUCT_READ(xover_calibrate_options, options, &session->options);
     if (status == XOVER_OK)
         status = complete_options(&session->options);
     if (status != XOVER_OK) {

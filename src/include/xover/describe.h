@@ -2,6 +2,9 @@
  *
  * A description is constant data. Its fixed arrays end at the first entry left empty.
  *
+ * Later releases add fields only at the end of xover_kernel and xover_variant, and take those that
+ * a description lacks as zero. The structs in their fixed arrays never grow.
+ *
  * Fields marked `formula` are text, so that the database can explain a kernel without its code.
  * A formula is a C expression in 64-bit integers, where overflow is an error. It has
  *     + - * / % < <= > >= == != && || ! ?: ( )  min(a,b) max(a,b) ceil_div(a,b) sqrt(a) cbrt(a)
@@ -163,7 +166,7 @@ typedef struct xover_default {
 } xover_default;
 
 struct xover_kernel {
-    size_t struct_size; /* sizeof(xover_kernel); it also stands for the layout of the variants */
+    size_t struct_size; /* sizeof(xover_kernel); it also tells xover the variants' size */
     const char *name;   /* "package.kernel" */
     xover_dimension dimensions[XOVER_MAX_DIMENSIONS];
     xover_argument arguments[XOVER_MAX_ARGUMENTS];

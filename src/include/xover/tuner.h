@@ -22,7 +22,7 @@ typedef struct xover_progress {
     uint64_t timings; /* taken so far */
 } xover_progress;
 
-/* A shape to tune besides the kernel's series. */
+/* A shape to tune besides the kernel's series. It lies in arrays, so it never grows. */
 typedef struct xover_extra_shape {
     const xover_kernel *kernel;
     uint64_t shape[XOVER_MAX_DIMENSIONS]; /* in the description's order */

@@ -4,7 +4,9 @@
  *          Outputs are untouched unless the status is XOVER_ERROR_PARTIAL.
  * Threads  Threads may share a context, and may read one buffer at once. A buffer that is being
  *          written, a pipeline and an event belong to one thread at a time.
- * Structs  One that starts with struct_size is zeroed, and struct_size set to its sizeof.
+ * Structs  One that starts with struct_size is zeroed, and struct_size set to its sizeof. Later
+ *          releases add fields only at its end: xover takes those that a program lacks as zero,
+ *          and never writes past struct_size. xover_value never grows.
  * Strings  Those passed in are not kept. Strides are in bytes. */
 #ifndef XOVER_XOVER_H
 #define XOVER_XOVER_H
@@ -129,8 +131,10 @@ typedef struct xover_value {
         float f32;
         double f64;
     };
-    size_t stride;        /* between the rows of a host array that has rows */
-    xover_buffer *buffer; /* if not NULL, it is the array, and has its own stride */
+    /* Between the rows of a host array. An argument without rows cannot skip padding: it takes a
+     * stride only as the length of packed rows, and refuses one that leaves a partial row. */
+    size_t stride;
+    xover_buffer *buffer; /* if not NULL, it is the array, and `stride` is 0 or the buffer's own */
 } xover_value;
 
 static inline xover_value xover_rows(const void *data, size_t stride)
@@ -193,10 +197,10 @@ typedef struct xover_decision {
 
 typedef struct xover_call_options {
     size_t struct_size;
-    const char *device;       /* forces this call, which then never falls back */
-    const char *schedule;     /* pins the parts given, such as "threads=1"; forces likewise */
-    uint32_t reuse;           /* how many calls will use these buffers before the host does */
-    bool keep_on_stream;      /* run where the wrapped device memory is, whatever the CPU costs */
+    const char *device;   /* forces this call, which then never falls back */
+    const char *schedule; /* pins the parts given, such as "threads=1"; forces likewise */
+    uint32_t reuse;       /* how many calls will use these buffers before the host does */
+    bool keep_on_stream;  /* run where the wrapped device memory is, unless a device is forced */
     xover_decision *decision; /* receives what ran; not with `event` or `pipeline` */
     xover_event **event;      /* return at once, and put here something to wait on */
     xover_pipeline *pipeline; /* record the call as the next stage, and do not run it */
@@ -210,7 +214,8 @@ XOVER_API xover_status xover_call(xover_context *ctx, const xover_kernel *kernel
                                   const xover_call_options *options);
 
 /* The decision for a shape once devices are started; runs nothing. `residency` is where the data
- * starts and must end: a device, or "host" or NULL. `options` may be NULL. */
+ * starts and must end: a device, or "host" or NULL. `options` are those of the call in question, so
+ * nothing is put in their decision, event or pipeline; they may be NULL. */
 XOVER_API xover_status xover_decide(xover_context *ctx, const xover_kernel *kernel,
                                     const uint64_t *shape, const char *residency,
                                     const xover_call_options *options, xover_decision *out);
