@@ -14,6 +14,7 @@ static void release(struct owned *owned)
     free(pipeline->problem_stages);
     free(pipeline->problem_arrays);
     free(pipeline->histories);
+    free(pipeline->seat_choices);
     free(pipeline->wanted.choices);
     free(pipeline->ready.choices);
     free(pipeline);
@@ -74,6 +75,7 @@ xover_status pipeline_record(xover_context *ctx, xover_pipeline *pipeline,
     GROW(pipeline->problem_stages, stage_count, &has_memory);
     GROW(pipeline->problem_arrays, array_count, &has_memory);
     GROW(pipeline->histories, array_count, &has_memory);
+    GROW(pipeline->seat_choices, MAX_SEATS * stage_count, &has_memory);
     GROW(pipeline->wanted.choices, stage_count, &has_memory);
     GROW(pipeline->ready.choices, stage_count, &has_memory);
     if (!has_memory)

@@ -37,7 +37,8 @@ struct xover_pipeline {
     struct placement_stage *problem_stages;
     struct placement_array *problem_arrays;
     struct array_history *histories;
-    uint64_t epoch; /* for which, with `key`, the plans hold; 0: none */
+    struct choice *seat_choices; /* for each seat, each stage's best there */
+    uint64_t epoch;              /* for which, with `key`, the plans hold; 0: none */
     struct problem_key key;
     bool shares_matter; /* if not, they hold whatever key.shares is */
     struct plan_of_stages wanted, ready;

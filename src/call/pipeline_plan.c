@@ -96,6 +96,11 @@ static bool choose_on_seat(struct question question, size_t seat, struct choice 
     return choose(&question, out) && out->source == XOVER_SOURCE_MEASURED;
 }
 
+static struct choice *seat_choice(xover_pipeline *pipeline, size_t stage, size_t seat)
+{
+    return &pipeline->seat_choices[seat * pipeline->task.stage_count + stage];
+}
+
 /* Lists where a stage may run. One that is not decided by measurement has just the one place. */
 static xover_status price_stage(xover_pipeline *pipeline, size_t index, bool only_ready,
                                 struct inquiry *inquiry, struct choice *alone)
@@ -112,16 +117,18 @@ static xover_status price_stage(xover_pipeline *pipeline, size_t index, bool onl
         status = answer(pipeline->task.ctx, stage, NONE, inquiry, alone);
     priced->seats = has_choice ? seat_bit(alone->seat) : 0;
     priced->run_ns[alone->seat] = alone->run_ns;
+    *seat_choice(pipeline, index, alone->seat) = *alone;
     if (status || !has_choice || alone->source != XOVER_SOURCE_MEASURED)
         return status;
     for (uint32_t rest = inquiry->question.venue->allowed; rest; rest &= rest - 1) {
-        struct choice choice;
         size_t seat = first_seat(rest);
-        if (!choose_on_seat(inquiry->question, seat, &choice))
+        struct choice best;
+        if (!choose_on_seat(inquiry->question, seat, &best))
             continue;
         priced->seats |= seat_bit(seat);
+        *seat_choice(pipeline, index, seat) = best;
         /* A difference within the noise goes to the CPU. */
-        priced->run_ns[seat] = choice.run_ns + (seat == CPU_SEAT ? 0 : choice.noise_ns);
+        priced->run_ns[seat] = best.run_ns + (seat == CPU_SEAT ? 0 : best.noise_ns);
     }
     return XOVER_OK;
 }
@@ -141,16 +148,9 @@ static xover_status make_plan(xover_pipeline *pipeline, bool only_ready,
                                         task->stage_count, pipeline->problem_arrays,
                                         task->run.use_count};
     plan->total_ns = placement_solve(&problem, seats);
-    for (size_t i = 0; i < task->stage_count && isfinite(plan->total_ns) && !status; i++) {
-        struct choice choice;
-        if (plan->choices[i].source != XOVER_SOURCE_MEASURED)
-            continue;
-        status = inquire(task->ctx, &task->stages[i], NONE, &inquiry);
-        inquiry.question.only_ready = only_ready;
-        if (!status && choose_on_seat(inquiry.question, seats[i], &choice))
-            plan->choices[i] = choice;
-    }
-    return status;
+    for (size_t i = 0; i < task->stage_count && isfinite(plan->total_ns); i++)
+        plan->choices[i] = *seat_choice(pipeline, i, seats[i]);
+    return XOVER_OK;
 }
 
 /* What a plan owes; 0 if some of it must be started whatever the saving; negative if nothing. */
