@@ -51,13 +51,13 @@ static bool read_lines(FILE *file, json_t *totals)
 }
 
 /* One that a tool such as jq has saved again, in any layout; NULL for xover's own. */
-static json_t *load_resaved(FILE *file)
+static json_t *load_resaved(FILE *file, json_error_t *flaw)
 {
     char start[3] = "";
     bool is_own = fread(start, 1, sizeof start, file) == sizeof start &&
                   memcmp(start, "[\n{", sizeof start) == 0;
     fseek(file, 0, SEEK_SET);
-    json_t *whole = is_own ? NULL : json_loadf(file, 0, NULL);
+    json_t *whole = is_own ? NULL : json_loadf(file, 0, flaw);
     fseek(file, 0, SEEK_SET);
     return whole;
 }
@@ -95,7 +95,8 @@ xover_status trace_add_calls(const char *path, json_t *totals)
     FILE *file = open_trace(path);
     if (!file)
         return fail(XOVER_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
-    json_t *whole = load_resaved(file);
+    json_error_t flaw = {0};
+    json_t *whole = load_resaved(file, &flaw);
     json_t *events = json_is_object(whole) ? json_object_get(whole, "traceEvents") : whole;
     bool has_call = !events && read_lines(file, totals);
     for (size_t i = 0; i < json_array_size(events); i++)
@@ -105,6 +106,11 @@ xover_status trace_add_calls(const char *path, json_t *totals)
     fclose(file);
     if (error)
         return fail(XOVER_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(error));
+    if (!has_call && *flaw.text)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s holds no call that can be read: line %d is not JSON (%s); mend it, or "
+                    "write a trace by running a program with XOVER_TRACE=FILE",
+                    path, flaw.line, flaw.text);
     if (!has_call)
         return fail(XOVER_ERROR_ARGUMENT,
                     "%s holds no call; write a trace by running a program with XOVER_TRACE=FILE",

@@ -64,10 +64,25 @@ static void every_layout_and_encoding_reads_alike_from_a_file_or_a_pipe(void **s
         }
 }
 
+static void a_resaved_trace_that_is_not_json_has_its_line_named(void **state)
+{
+    (void)state;
+    char path[32];
+    int file = memfd_create("trace", 0);
+    json_t *totals = json_object();
+    write_encoded(file, "[\n  " CALL(9, "\n") ",\n  oops\n]", &ENCODINGS[1]);
+    snprintf(path, sizeof path, "/dev/fd/%d", file);
+    assert_int_equal(trace_add_calls(path, totals), XOVER_ERROR_ARGUMENT);
+    assert_non_null(strstr(xover_last_error(), "line 5 is not JSON"));
+    json_decref(totals);
+    close(file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_and_encoding_reads_alike_from_a_file_or_a_pipe),
+        cmocka_unit_test(a_resaved_trace_that_is_not_json_has_its_line_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
