@@ -13,6 +13,7 @@
 /* Places in an SQLite file's header. */
 enum {
     HEADER_BYTES = 100,
+    JOURNAL_MODE_OFFSET = 18, /* 1 for a rollback journal, 2 for a write-ahead log */
     VERSION_OFFSET = 60,
     APPLICATION_ID_OFFSET = 68
 };
@@ -28,6 +29,7 @@ void db_fail(struct db_connection *db, int code, const char *format, ...)
     if (db->failure)
         return;
     db->failure = code;
+    db->misfit[0] = '\0';
     /* A long path must leave room for the cause. */
     size_t length = strlen(db->path), shown = length < 200 ? length : 200;
     int used = snprintf(db->error, sizeof db->error, "%s%.200s ", shown < length ? "..." : "",
@@ -58,6 +60,14 @@ static void fail_on_hot_journal(struct db_connection *db)
             "access; run `xover status` as a user who may write it and its folder");
 }
 
+static void fail_on_misfit(struct db_connection *db, const char *detail)
+{
+    if (db->failure)
+        return;
+    db_fail_damaged(db, detail);
+    snprintf(db->misfit, sizeof db->misfit, "%s", detail);
+}
+
 bool db_check(struct db_connection *db, int result)
 {
     int code = result & 0xff;
@@ -85,6 +95,8 @@ bool db_check(struct db_connection *db, int result)
         db_fail(db, code, "could not be used (%s); check the disk, or %s", detail, OTHER_FILE);
     else if (code == SQLITE_INTERRUPT)
         db_fail_damaged(db, "reading it takes far too long");
+    else if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH)
+        fail_on_misfit(db, detail);
     else
         db_fail_damaged(db, detail);
     return false;
@@ -131,6 +143,24 @@ static void check_version(struct db_connection *db, int64_t version)
         db_fail_damaged(db, "it has no schema version");
 }
 
+/* `sqlite3 .dump` keeps neither the application id nor the version, so such a file is known by its
+ * tables. They are read through a connection that cannot change what may be a stranger's file. */
+static bool is_restored_dump(struct db_connection *db, const unsigned char *header)
+{
+    if (db->failure || big_endian_32(header + APPLICATION_ID_OFFSET) != 0 ||
+        big_endian_32(header + VERSION_OFFSET) != 0 || header[JOURNAL_MODE_OFFSET] != 1)
+        return false;
+    struct db_connection look = {.wait_ms = db->wait_ms};
+    if (db_check(&look, sqlite3_open_v2(sqlite3_db_filename(db->handle, "main"), &look.handle,
+                                        SQLITE_OPEN_READONLY, NULL)))
+        sqlite3_busy_handler(look.handle, wait_for_lock, &look);
+    bool is_ours = db_integer(&look, db_sql(db_read_sql, "has_schema_1"), NULL) != 0;
+    if (look.failure == SQLITE_BUSY || look.failure == SQLITE_NOMEM)
+        db_check(db, look.failure);
+    db_close(&look);
+    return is_ours;
+}
+
 /* Comes before any SQL, which would roll back or checkpoint a stranger's file. */
 static void check_header(struct db_connection *db)
 {
@@ -146,6 +176,8 @@ static void check_header(struct db_connection *db)
         db_fail(db, SQLITE_NOTADB, "is not an SQLite database; %s", OTHER_FILE);
     else if (length < HEADER_BYTES)
         db_fail_damaged(db, "it is cut short");
+    else if (is_restored_dump(db, header))
+        db->is_restored = true;
     else if (big_endian_32(header + APPLICATION_ID_OFFSET) != DB_APPLICATION_ID)
         db_fail(db, SQLITE_NOTADB, "is another program's database, not xover's; %s", OTHER_FILE);
     else
@@ -160,6 +192,8 @@ static void check_content(struct db_connection *db)
     sqlite3_int64 bytes;
     if (db->failure || !main_file(db, &bytes) || bytes == 0)
         return;
+    if (db->is_restored && version == 0)
+        version = 1;
     check_version(db, version);
     /* SQLite notices whole pages missing, but pads a partial one with zeros. */
     if (page_bytes <= 0 || bytes % page_bytes != 0)
@@ -226,18 +260,26 @@ void db_begin(struct db_connection *db, bool writing)
     db_run(db, db_sql(db_read_sql, writing ? "begin_writing" : "begin_reading"), NULL);
 }
 
+static void run_despite_failure(struct db_connection *db, const char *name)
+{
+    char error[DB_ERROR_BYTES];
+    int failure = db->failure;
+    memcpy(error, db->error, sizeof error);
+    db->failure = SQLITE_OK;
+    db_run(db, db_sql(db_read_sql, name), NULL);
+    memcpy(db->error, error, sizeof error);
+    db->failure = failure;
+}
+
 bool db_finish(struct db_connection *db)
 {
     db->waiting_since_ns = 0;
     db_run(db, db_sql(db_read_sql, "commit"), NULL);
-    int failure = db->failure;
-    if (db->handle && !sqlite3_get_autocommit(db->handle)) {
-        char error[DB_ERROR_BYTES];
-        memcpy(error, db->error, sizeof error);
-        db->failure = SQLITE_OK;
-        db_run(db, db_sql(db_read_sql, "rollback"), NULL);
-        memcpy(db->error, error, sizeof error);
-        db->failure = failure;
-    }
-    return !failure;
+    if (db->handle && !sqlite3_get_autocommit(db->handle))
+        run_despite_failure(db, "rollback");
+    /* After a failed write SQLite leaves the journal for the next reader to play back. That must be
+     * this one, since others may lack write access. */
+    if (db->handle && (db->failure == SQLITE_FULL || db->failure == SQLITE_IOERR))
+        run_despite_failure(db, "schema_version");
+    return !db->failure;
 }

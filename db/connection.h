@@ -17,12 +17,14 @@ enum {
 };
 
 struct db_connection {
-    sqlite3 *handle; /* NULL if the file is missing */
-    int version;     /* of the schema; 0 if the file is missing or empty */
-    int failure;     /* an SQLite result code */
-    int wait_ms;     /* for locks, in each transaction */
+    sqlite3 *handle;  /* NULL if the file is missing */
+    int version;      /* of the schema; 0 if the file is missing or empty */
+    bool is_restored; /* from a dump, which loses the application id and the version */
+    int failure;      /* an SQLite result code */
+    int wait_ms;      /* for locks, in each transaction */
     int64_t waiting_since_ns;
     char error[DB_ERROR_BYTES];
+    char misfit[128]; /* if the failure is a statement or a row that the tables refuse, why */
     char path[DB_PATH_BYTES];
 };
 
@@ -47,11 +49,15 @@ bool db_check(struct db_connection *db, int result); /* true if it is not an err
 
 int db_schema_version(void); /* the one that this release writes */
 
-/* Brings the file up to that version, inside the caller's transaction. */
+/* For a reader that does without a table of additions.sql, where a copy would take too long. */
+bool db_has_table(struct db_connection *db, const char *name);
+
+/* Brings the file up to that version and adds what it lacks of additions.sql, inside the caller's
+ * transaction. */
 void db_migrate(struct db_connection *db);
 
 /* Lets a reader see an older, empty or missing file in today's schema without changing it: the
- * connection moves to a migrated copy. Does nothing to a file that is up to date. */
+ * connection moves to a migrated copy in memory. Does nothing to a file that is up to date. */
 void db_migrate_copy(struct db_connection *db);
 
 /* Replaces the database `name` of the destination by the source's content. */

@@ -14,9 +14,10 @@ enum {
 void db_reader_finish(struct db_reader *reader)
 {
     sqlite3_finalize(reader->publication);
+    sqlite3_finalize(reader->tolerances);
     sqlite3_finalize(reader->contenders);
     sqlite3_finalize(reader->choices);
-    reader->publication = reader->contenders = reader->choices = NULL;
+    reader->publication = reader->tolerances = reader->contenders = reader->choices = NULL;
 }
 
 static sqlite3_stmt *rows_of(struct db_reader *reader, sqlite3_stmt **kept, const char *name,
@@ -28,7 +29,7 @@ static sqlite3_stmt *rows_of(struct db_reader *reader, sqlite3_stmt **kept, cons
     return *kept;
 }
 
-static bool find_slot(const struct db_reader *reader, int64_t slot, size_t *device)
+bool db_find_slot(const struct db_reader *reader, int64_t slot, size_t *device)
 {
     for (*device = 0; *device < reader->slot_count; ++*device)
         if (reader->slots[*device] == slot)
@@ -70,7 +71,7 @@ static bool read_contenders(struct db_reader *reader, int64_t id, size_t expecte
         struct snapshot_contender *contender = &out->contenders[out->contender_count];
         if (!read_contender(reader, row, out->dimension_count, contender))
             return false;
-        if (find_slot(reader, sqlite3_column_int64(row, 1), &contender->device))
+        if (db_find_slot(reader, sqlite3_column_int64(row, 1), &contender->device))
             out->contender_count++;
     }
     return seen == expected;
@@ -105,7 +106,7 @@ static bool read_choices(struct db_reader *reader, int64_t id, size_t expected,
             return false;
         if (sqlite3_column_type(row, 1) != SQLITE_NULL) {
             size_t device;
-            if (!find_slot(reader, sqlite3_column_int64(row, 1), &device))
+            if (!db_find_slot(reader, sqlite3_column_int64(row, 1), &device))
                 continue;
             choice.residency = (int)device;
         }
@@ -114,6 +115,14 @@ static bool read_choices(struct db_reader *reader, int64_t id, size_t expected,
         out->choices[out->choice_count++] = choice;
     }
     return seen == expected;
+}
+
+static uint64_t read_tolerances(struct db_reader *reader, int64_t id)
+{
+    if (!reader->tolerances && !db_has_table(reader->db, "publication_basis"))
+        return 0;
+    sqlite3_stmt *row = rows_of(reader, &reader->tolerances, "publication_tolerances", id);
+    return db_step(reader->db, row) ? (uint64_t)sqlite3_column_int64(row, 0) : 0;
 }
 
 bool db_read_publication(struct db_reader *reader, int64_t id, struct snapshot_kernel *out)
@@ -129,6 +138,7 @@ bool db_read_publication(struct db_reader *reader, int64_t id, struct snapshot_k
     out->signature = (uint64_t)sqlite3_column_int64(row, 0);
     out->revision = (uint64_t)sqlite3_column_int64(row, 1);
     out->is_settled = sqlite3_column_int64(row, 2) != 0;
+    out->tolerances = read_tolerances(reader, id);
     if (!read_contenders(reader, id, contender_count, out) ||
         !read_choices(reader, id, choice_count, contender_count, out))
         return false;

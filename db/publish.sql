@@ -10,6 +10,7 @@ INSERT INTO publication VALUES (
   :publication, :machine, :profile, :kernel, :signature, :revision,
   (SELECT calibrated_us FROM machine WHERE fingerprint = :machine), :settled, 0, :cold,
   :interval_ns, :dimension_count, :contender_count, :choice_count);
+INSERT INTO publication_basis VALUES (:publication, :tolerances, :busy);
 
 -- name: list_device
 INSERT INTO publication_device VALUES (:publication, :slot, :model);
@@ -31,8 +32,14 @@ WHERE variant IN (SELECT variant FROM publication_variant WHERE publication = :p
 INSERT OR REPLACE INTO timing VALUES (:variant, :model, :profile, :shape, :schedule, :resident,
   :size, :median_ns, :spread_pct, :noise, :samples, :effort);
 
+-- name: mark_busy
+INSERT INTO busy_timing VALUES (:variant, :model, :profile, :shape, :schedule, :resident);
+
 -- name: put_verdict
 INSERT OR REPLACE INTO verdict VALUES (:variant, :model, :schedule, :rejection, :startup_ns);
+
+-- name: put_criteria
+INSERT INTO verdict_criteria VALUES (:variant, :model, :schedule, :criteria);
 
 -- name: put_contender
 INSERT INTO contender

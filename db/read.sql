@@ -18,6 +18,10 @@ ROLLBACK;
 -- name: schema_version
 PRAGMA user_version;
 
+-- name: has_schema_1
+SELECT count(*) = 6 FROM sqlite_master WHERE name IN (
+  'overrides', 'verdict', 'contender', 'publication_variant', 'newest_publication', 'crossovers');
+
 -- name: page_size
 PRAGMA page_size;
 
@@ -70,10 +74,39 @@ WHERE publication = :publication ORDER BY position;
 SELECT series, residency, min_size, max_size, contender FROM choice
 WHERE publication = :publication ORDER BY position;
 
+-- name: publication_tolerances
+SELECT tolerances FROM publication_basis WHERE publication = :publication;
+
+-- name: has_rejection
+SELECT 1 FROM verdict WHERE rejection IS NOT NULL LIMIT 1;
+
+-- name: doubted_verdicts
+-- Every verdict on each variant that had a schedule rejected on one of the machine's devices, under
+-- any profile and on any machine. What was found under another driver stands until the variant has
+-- been verified under this one; likewise for another version of its library.
+SELECT d.slot, x.id, x.library_version, v.schedule, substr(v.rejection, 1, 500)
+FROM (SELECT DISTINCT variant, model FROM verdict WHERE rejection IS NOT NULL) r
+CROSS JOIN model m ON m.id = r.model
+CROSS JOIN device d ON d.machine = :machine AND d.backend = m.backend
+CROSS JOIN model own ON own.id = d.model AND own.name = m.name
+CROSS JOIN variant x ON x.id = r.variant
+CROSS JOIN verdict v ON v.variant = r.variant AND v.model = r.model
+WHERE (r.model = d.model OR
+       NOT EXISTS (SELECT 1 FROM verdict WHERE variant = r.variant AND model = d.model))
+  AND (x.library_version = '' OR x.library_version = coalesce((
+    SELECT y.library_version FROM publication p
+    CROSS JOIN publication_variant pv ON pv.publication = p.id
+    CROSS JOIN variant y ON y.id = pv.variant
+    WHERE p.machine = :machine AND y.library_version <> ''
+      AND (y.backend, y.name, y.key) = (x.backend, x.name, x.key)
+      AND p.signature IN (SELECT signature FROM publication q CROSS JOIN publication_variant
+                          ON publication = q.id AND variant = x.id)
+    ORDER BY p.published_us DESC LIMIT 1), x.library_version));
+
 -- name: applicable_overrides
 SELECT rowid, kernel, series, residency, device, schedule, min_size, max_size FROM overrides
-WHERE lower(trim(coalesce(machine, ''))) IN ('', :fingerprint, :machine)
-  AND lower(trim(coalesce(profile, ''))) IN ('', lower(:profile))
+WHERE lower(trim(coalesce(machine, ''), char(9, 10, 13, 32))) IN ('', :fingerprint, :machine)
+  AND lower(trim(coalesce(profile, ''), char(9, 10, 13, 32))) IN ('', lower(:profile))
 ORDER BY rowid DESC;
 
 -- name: image

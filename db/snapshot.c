@@ -142,8 +142,10 @@ static void read_file(struct loader *loader)
     snapshot->broken_icd = first_text(loader, "first_broken_icd");
 
     const char *profiles[] = {loader->request->profile, "default"};
-    if (machine)
+    if (machine) {
         read_devices(loader, machine);
+        db_read_verdicts(&loader->reader, machine, snapshot);
+    }
     for (size_t i = strcmp(profiles[0], profiles[1]) == 0; machine && i < 2; i++) {
         read_kernels(loader, machine, profiles[i], NULL);
         /* Calibrating one kernel after a driver update must not cost the others their results. */
@@ -190,7 +192,8 @@ static bool open_for_reading(struct db_connection *db, const char *path, int *ti
 {
     if (!db_open(db, path, false, LOCK_WAIT_MS) || db->version == 0)
         return false;
-    db_migrate_copy(db);
+    if (db->version < db_schema_version())
+        db_migrate_copy(db);
     db_run(db, db_sql(db_read_sql, "stream_pages"), NULL);
     if (!db->failure)
         sqlite3_progress_handler(db->handle, STEPS_PER_TICK, is_taking_too_long, ticks);

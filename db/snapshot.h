@@ -70,6 +70,7 @@ struct snapshot_kernel {
     const char *name;
     const char *profile;
     uint64_t signature, revision;
+    uint64_t tolerances; /* the hash of those that it was verified under; 0 if unknown */
     size_t dimension_count;
     struct snapshot_contender *contenders; /* by device, then simplest first */
     size_t contender_count;
@@ -78,6 +79,17 @@ struct snapshot_kernel {
     bool is_settled; /* false: calibration reached only a first result */
     bool is_stale;   /* measured on this hardware under other drivers; it has no choices */
 };
+
+/* What verifying one candidate found. */
+struct snapshot_verdict {
+    size_t device;    /* an index into the snapshot's devices */
+    uint64_t variant; /* from snapshot_variant_id */
+    const char *library_version, *schedule;
+    const char *rejection; /* the start of the reason; NULL if it passed */
+};
+
+uint64_t snapshot_variant_id(const char *kernel, uint64_t signature, const char *backend,
+                             const char *name, uint64_t key, const char *library_version);
 
 /* A row of `overrides`, its names trimmed and in lower case. NULL: any. */
 struct snapshot_override {
@@ -107,6 +119,9 @@ struct snapshot {
      * Choices are left out when the match is MATCH_CPU. */
     struct snapshot_kernel *kernels;
     size_t kernel_count;
+    /* Only of those variants that had some schedule rejected on the device. */
+    struct snapshot_verdict *verdicts;
+    size_t verdict_count;
     struct snapshot_override *overrides; /* newest first */
     size_t override_count;
     struct snapshot_storage *storage; /* private */

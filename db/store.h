@@ -86,6 +86,7 @@ struct store_timing {
     double spread_pct;
     double noise; /* of the median, as a fraction of it */
     int samples, effort;
+    bool is_busy; /* other programs were using the cores */
 };
 
 /* What verifying a candidate found. It holds for every profile. */
@@ -94,6 +95,7 @@ struct store_verdict {
     const char *schedule;
     const char *rejection; /* the reason; NULL if it passed */
     double startup_ns;     /* on a started device; 0 if not measured */
+    uint64_t criteria;     /* a hash of what it was verified by; 0 if unknown */
 };
 
 struct store_profile {
@@ -114,12 +116,14 @@ struct store_results {
      * if that is there, else the newest. Compare it with the kernel to say what is stale. */
     bool is_published;
     bool is_settled;
+    uint64_t tolerances;               /* as in snapshot_kernel */
     struct store_kernel published;     /* without its description */
     struct store_profile profile;      /* the conditions that it was measured under */
     bool covers[SNAPSHOT_MAX_DEVICES]; /* each bound device, with its present driver */
     uint64_t *images;                  /* the keys of those of its images that are whole */
     size_t image_count;
     bool has_damaged_image;
+    bool has_rejected_contender; /* which another profile or machine has found wrong since */
 
     struct snapshot_storage *storage; /* private */
 };
@@ -145,7 +149,9 @@ struct store_image {
 struct store_publication {
     struct store_kernel kernel;
     struct store_profile profile;
-    bool is_settled; /* false: a first result, which a later calibration goes on from */
+    bool is_settled;     /* false: a first result, which a later calibration goes on from */
+    bool is_busy;        /* many of its timings are, so in a merge it gives way to a quiet one */
+    uint64_t tolerances; /* as in snapshot_kernel */
     /* Drops the earlier timings (of this profile) and verdicts of these variants on the bound
      * devices, for --force. Otherwise those given are added, and replace their like. */
     bool replaces_all;
@@ -181,7 +187,9 @@ enum store_view {
     VIEW_CHOICES,      /* by kernel, series, residency (host first), size */
     VIEW_CROSSOVERS,   /* likewise */
     VIEW_REJECTIONS,
-    VIEW_OVERRIDES, /* with `row` */
+    VIEW_OVERRIDES,        /* with `row` */
+    VIEW_REJECTED_DEVICES, /* kernel, device, and one schedule and reason: where nothing else ran */
+    VIEW_STRAY_OVERRIDES,  /* row, and the machine or profile that it names in vain */
     VIEW_COUNT
 };
 

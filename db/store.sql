@@ -40,11 +40,15 @@ DELETE FROM broken_icd WHERE machine = :machine;
 INSERT OR REPLACE INTO broken_icd VALUES (:machine, :path, :reason);
 
 -- name: variant_timings
-SELECT schedule, shape, size, resident, median_ns, spread_pct, noise, samples, effort FROM timing
+SELECT schedule, shape, size, resident, median_ns, spread_pct, noise, samples, effort,
+       b.variant IS NOT NULL
+FROM timing LEFT JOIN busy_timing b USING (variant, model, profile, shape, schedule, resident)
 WHERE variant = :variant AND model = :model AND profile = :profile;
 
 -- name: variant_verdicts
-SELECT schedule, rejection, startup_ns FROM verdict WHERE variant = :variant AND model = :model;
+SELECT schedule, rejection, startup_ns, criteria
+FROM verdict LEFT JOIN verdict_criteria USING (variant, model, schedule)
+WHERE variant = :variant AND model = :model;
 
 -- name: nearest_publication
 SELECT id, cold, interval_ns FROM publication
@@ -59,6 +63,13 @@ WHERE p.publication = :publication ORDER BY v.backend, v.name;
 -- name: publication_covers
 SELECT count(*) FROM publication_device
 WHERE publication = :publication AND slot = :slot AND model = :model;
+
+-- name: count_rejected_contenders
+SELECT count(*) FROM contender c
+CROSS JOIN publication_device d ON d.publication = c.publication AND d.slot = c.slot
+CROSS JOIN publication_variant p ON p.publication = c.publication
+CROSS JOIN verdict v ON v.variant = p.variant AND v.model = d.model AND v.schedule = c.schedule
+WHERE c.publication = :publication AND v.rejection IS NOT NULL;
 
 -- name: publication_images
 SELECT checksum, content, publication_image.image

@@ -10,9 +10,8 @@
 uint64_t store_variant_id(const struct store_kernel *kernel, size_t variant)
 {
     const struct store_variant *given = &kernel->variants[variant];
-    uint64_t id = db_hash_number(db_hash_text(kernel->signature, kernel->name), given->key);
-    id = db_hash_text(db_hash_text(id, given->backend), given->name);
-    return db_hash_text(id, given->library_version ? given->library_version : "");
+    return snapshot_variant_id(kernel->name, kernel->signature, given->backend, given->name,
+                               given->key, given->library_version ? given->library_version : "");
 }
 
 /* A row that makes no sense is left out, and so is measured again. */
@@ -29,6 +28,7 @@ static void add_timing(struct db_connection *db, sqlite3_stmt *row, struct store
     timing.schedule = db_text(db, &out->storage, row, 0);
     timing.shape = db_text(db, &out->storage, row, 1);
     timing.resident = sqlite3_column_int64(row, 3) != 0;
+    timing.is_busy = sqlite3_column_int64(row, 9) != 0;
     timing.samples = (int)samples;
     timing.effort = (int)effort;
     out->timings = db_grow(db, &out->storage, out->timings, out->timing_count, sizeof timing);
@@ -43,6 +43,7 @@ static void add_verdict(struct db_connection *db, sqlite3_stmt *row, struct stor
     if (sqlite3_column_type(row, 1) != SQLITE_NULL)
         verdict.rejection = db_text(db, &out->storage, row, 1);
     db_number(row, 2, 0, DB_MAX_NS, &verdict.startup_ns);
+    verdict.criteria = (uint64_t)sqlite3_column_int64(row, 3);
     out->verdicts = db_grow(db, &out->storage, out->verdicts, out->verdict_count, sizeof verdict);
     if (out->verdicts)
         out->verdicts[out->verdict_count++] = verdict;
@@ -136,10 +137,13 @@ static void load_publication(struct store *store, int64_t id, struct store_resul
     if (!out->is_published)
         return;
     out->is_settled = kernel.is_settled;
+    out->tolerances = kernel.tolerances;
     out->published.signature = kernel.signature;
     out->published.revision = kernel.revision;
     load_variants(db, id, out);
     load_images(db, id, out);
+    out->has_rejected_contender = db_integer(db, store_sql("count_rejected_contenders"),
+                                             DB_VALUES(DB_INTEGER(":publication", id))) != 0;
     for (size_t i = 0; i < store->device_count; i++)
         out->covers[i] = db_integer(db, store_sql("publication_covers"),
                                     DB_VALUES(DB_INTEGER(":publication", id),

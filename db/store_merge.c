@@ -61,12 +61,17 @@ static void merge_attached(struct db_connection *db, struct store_merged *out)
     out->machines = (size_t)db_integer(db, store_sql("count_new_machines"), NULL);
     db_run(db, store_sql("merge_models"), NULL);
     db_run(db, store_sql("merge_machines"), NULL);
+    db_run(db, store_sql("merge_verdicts"), NULL);
+    db_run(db, store_sql("drop_busy_timings"), NULL);
     out->timings = db_run(db, store_sql("merge_timings"), NULL);
+    db_run(db, store_sql("merge_busy_timings"), NULL);
     db_run(db, store_sql("drop_rejected_publications"), NULL);
     db_run(db, store_sql("keep_better_publications"), NULL);
     out->kernels = (size_t)db_integer(db, store_sql("count_other_publications"), NULL);
     db_run(db, store_sql("merge_publications"), NULL);
+    db_run(db, store_sql("place_overrides"), NULL);
     out->overrides = db_run(db, store_sql("merge_overrides"), NULL);
+    db_run(db, store_sql("end_overrides"), NULL);
 }
 
 bool store_merge(struct store *store, const char *other_path, struct store_merged *out)
@@ -82,11 +87,20 @@ bool store_merge(struct store *store, const char *other_path, struct store_merge
     db_close(&other);
 
     store_begin(store, true);
+    db_run(db, store_sql("touch_every_table"), NULL);
+    if (!db->failure && !other.failure) {
+        merge_attached(db, out);
+        /* This file's tables have been found in order, so what does not fit them is the other's. */
+        if (db->failure && *db->misfit)
+            db_fail(&other, SQLITE_CORRUPT,
+                    "has tables or rows that xover did not write (%.120s); calibrate into a new "
+                    "file, and merge that",
+                    db->misfit);
+    }
     if (other.failure) {
         db->failure = other.failure;
         memcpy(db->error, other.error, sizeof db->error);
     }
-    merge_attached(db, out);
     bool is_merged = store_finish(store);
     db->failure = SQLITE_OK;
     db_run(db, store_sql("detach"), NULL);

@@ -37,6 +37,7 @@ static void run_on_publication(const struct publisher *publisher, const char *na
                   DB_INTEGER(":revision", given->kernel.revision),
                   DB_TEXT(":description", given->kernel.description),
                   DB_INTEGER(":now_us", store_now_us()), DB_INTEGER(":settled", given->is_settled),
+                  DB_INTEGER(":tolerances", given->tolerances), DB_INTEGER(":busy", given->is_busy),
                   DB_INTEGER(":cold", given->profile.cold),
                   DB_REAL(":interval_ns", given->profile.interval_ns),
                   DB_INTEGER(":dimension_count", given->dimension_count),
@@ -73,10 +74,18 @@ static bool require_candidate(const struct publisher *publisher, size_t device, 
                          "a result names an unknown device or variant");
 }
 
+static void run_again(struct db_connection *db, sqlite3_stmt *statement,
+                      const struct db_value *values)
+{
+    db_bind(db, statement, values);
+    db_step(db, statement);
+}
+
 static void put_timings(const struct publisher *publisher)
 {
     const struct store_publication *given = publisher->given;
     sqlite3_stmt *insert = db_prepare(publisher->db, store_sql("put_timing"), NULL);
+    sqlite3_stmt *mark = db_prepare(publisher->db, store_sql("mark_busy"), NULL);
     for (size_t i = 0; i < given->timing_count; i++) {
         const struct store_timing *timing = &given->timings[i];
         store_require(publisher->store,
@@ -87,18 +96,19 @@ static void put_timings(const struct publisher *publisher)
                       "a timing is out of range");
         if (!require_candidate(publisher, timing->device, timing->variant))
             break;
-        db_bind(publisher->db, insert,
-                DB_VALUES(DB_INTEGER(":variant", store_variant_id(&given->kernel, timing->variant)),
-                          DB_INTEGER(":model", publisher->store->models[timing->device]),
-                          DB_TEXT(":profile", given->profile.name),
-                          DB_TEXT(":shape", timing->shape), DB_TEXT(":schedule", timing->schedule),
-                          DB_INTEGER(":resident", timing->resident), DB_REAL(":size", timing->size),
-                          DB_REAL(":median_ns", timing->median_ns),
-                          DB_REAL(":spread_pct", timing->spread_pct),
-                          DB_REAL(":noise", timing->noise), DB_INTEGER(":samples", timing->samples),
-                          DB_INTEGER(":effort", timing->effort)));
-        db_step(publisher->db, insert);
+        const struct db_value *values = DB_VALUES(
+            DB_INTEGER(":variant", store_variant_id(&given->kernel, timing->variant)),
+            DB_INTEGER(":model", publisher->store->models[timing->device]),
+            DB_TEXT(":profile", given->profile.name), DB_TEXT(":shape", timing->shape),
+            DB_TEXT(":schedule", timing->schedule), DB_INTEGER(":resident", timing->resident),
+            DB_REAL(":size", timing->size), DB_REAL(":median_ns", timing->median_ns),
+            DB_REAL(":spread_pct", timing->spread_pct), DB_REAL(":noise", timing->noise),
+            DB_INTEGER(":samples", timing->samples), DB_INTEGER(":effort", timing->effort));
+        run_again(publisher->db, insert, values);
+        if (timing->is_busy)
+            run_again(publisher->db, mark, values);
     }
+    sqlite3_finalize(mark);
     sqlite3_finalize(insert);
 }
 
@@ -106,6 +116,7 @@ static void put_verdicts(const struct publisher *publisher)
 {
     const struct store_publication *given = publisher->given;
     sqlite3_stmt *insert = db_prepare(publisher->db, store_sql("put_verdict"), NULL);
+    sqlite3_stmt *mark = db_prepare(publisher->db, store_sql("put_criteria"), NULL);
     for (size_t i = 0; i < given->verdict_count; i++) {
         const struct store_verdict *verdict = &given->verdicts[i];
         store_require(publisher->store, is_between(verdict->startup_ns, 0, DB_MAX_NS),
@@ -113,14 +124,17 @@ static void put_verdicts(const struct publisher *publisher)
         if (!require_candidate(publisher, verdict->device, verdict->variant))
             break;
         uint64_t variant = store_variant_id(&given->kernel, verdict->variant);
-        db_bind(publisher->db, insert,
-                DB_VALUES(DB_INTEGER(":variant", variant),
-                          DB_INTEGER(":model", publisher->store->models[verdict->device]),
-                          DB_TEXT(":schedule", verdict->schedule),
-                          DB_TEXT(":rejection", verdict->rejection),
-                          DB_REAL(":startup_ns", verdict->startup_ns)));
-        db_step(publisher->db, insert);
+        const struct db_value *values = DB_VALUES(
+            DB_INTEGER(":variant", variant),
+            DB_INTEGER(":model", publisher->store->models[verdict->device]),
+            DB_TEXT(":schedule", verdict->schedule), DB_TEXT(":rejection", verdict->rejection),
+            DB_REAL(":startup_ns", verdict->startup_ns),
+            DB_INTEGER(":criteria", verdict->criteria));
+        run_again(publisher->db, insert, values);
+        if (verdict->criteria)
+            run_again(publisher->db, mark, values);
     }
+    sqlite3_finalize(mark);
     sqlite3_finalize(insert);
 }
 

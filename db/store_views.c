@@ -6,12 +6,19 @@
 #include <string.h>
 
 static const char *const STATEMENTS[VIEW_COUNT] = {
-    [VIEW_MACHINES] = "view_machines",         [VIEW_DEVICES] = "view_devices",
-    [VIEW_BROKEN_ICDS] = "view_broken_icds",   [VIEW_KERNELS] = "view_kernels",
-    [VIEW_DESCRIPTIONS] = "view_descriptions", [VIEW_TIMINGS] = "view_timings",
-    [VIEW_TRANSFERS] = "view_transfers",       [VIEW_CHOICES] = "view_choices",
-    [VIEW_CROSSOVERS] = "view_crossovers",     [VIEW_REJECTIONS] = "view_rejections",
+    [VIEW_MACHINES] = "view_machines",
+    [VIEW_DEVICES] = "view_devices",
+    [VIEW_BROKEN_ICDS] = "view_broken_icds",
+    [VIEW_KERNELS] = "view_kernels",
+    [VIEW_DESCRIPTIONS] = "view_descriptions",
+    [VIEW_TIMINGS] = "view_timings",
+    [VIEW_TRANSFERS] = "view_transfers",
+    [VIEW_CHOICES] = "view_choices",
+    [VIEW_CROSSOVERS] = "view_crossovers",
+    [VIEW_REJECTIONS] = "view_rejections",
     [VIEW_OVERRIDES] = "view_overrides",
+    [VIEW_REJECTED_DEVICES] = "view_rejected_devices",
+    [VIEW_STRAY_OVERRIDES] = "view_stray_overrides",
 };
 
 static struct store_cell read_cell(struct db_connection *db, struct store_table *table,

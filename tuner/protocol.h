@@ -25,15 +25,16 @@ struct greeting {
 };
 
 enum request_kind {
-    REQUEST_MODULE,   /* load the module at `path` */
-    REQUEST_LIST,     /* the devices of `backend` */
-    REQUEST_LIBRARY,  /* the library version of the first entry's variant */
-    REQUEST_DESCRIBE, /* whether the worker has the kernel */
-    REQUEST_DEVICE,   /* start-up and transfers of the first entry's device; needs a new worker */
-    REQUEST_VERIFY,   /* the first entry, which is about to be measured at `shape` */
-    REQUEST_MEASURE,  /* every entry, interleaved */
-    REQUEST_IMAGE,    /* the first entry's compiled image */
-    REQUEST_STARTUP   /* the first entry's start-up, as an application with the database pays it */
+    REQUEST_MODULE,    /* load the module at `path` */
+    REQUEST_LIST,      /* the devices of `backend` */
+    REQUEST_LIBRARY,   /* the library version of the first entry's variant */
+    REQUEST_DESCRIBE,  /* whether the worker has the kernel */
+    REQUEST_GENERATOR, /* a hash of what the kernel's input generator produces */
+    REQUEST_DEVICE,    /* start-up and transfers of the first entry's device; needs a new worker */
+    REQUEST_VERIFY,    /* the first entry, which is about to be measured at `shape` */
+    REQUEST_MEASURE,   /* every entry, interleaved */
+    REQUEST_IMAGE,     /* the first entry's compiled image */
+    REQUEST_STARTUP    /* the first entry's start-up, as an application with the database pays it */
 };
 
 struct request_entry {
@@ -95,6 +96,7 @@ struct reply {
             size_t bytes; /* that follow the reply */
         } image;
         double startup_ns;
+        uint64_t generator_hash;
     };
 };
 

@@ -120,6 +120,8 @@ static xover_status explain_refusal(xover_context *ctx, const struct stage *stag
                                   : slot_check(stage->home);
         return fail(status ? status : XOVER_ERROR_UNAVAILABLE, "%s: %s", name, xover_last_error());
     }
+    if (check_rejections(question))
+        return fail(XOVER_ERROR_UNAVAILABLE, "%s: %s", name, xover_last_error());
     char shape[SHAPE_TEXT_BYTES], variants[512] = "";
     for (size_t i = 0; i < description->variant_count; i++) {
         const xover_variant *given = description->variants[i].given;

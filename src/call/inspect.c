@@ -100,10 +100,20 @@ xover_status explain_call(xover_context *ctx, const xover_kernel *kernel, const 
 xover_status override_check(const struct description *description, const struct snapshot *snapshot,
                             const struct snapshot_override *row)
 {
+    if (!override_is_for(row, description))
+        return XOVER_OK;
     struct override override;
-    return override_is_for(row, description)
-               ? override_compile(description, snapshot, row, &override)
-               : XOVER_OK;
+    struct verdicts verdicts;
+    xover_status status = verdicts_gather(description, snapshot, &verdicts)
+                              ? override_compile(description, snapshot, row, &override)
+                              : fail_memory();
+    if (!status && !rule_has_schedule(&override.rule, description, os_vector_unit()))
+        status =
+            fail(XOVER_ERROR_ARGUMENT, "this CPU lacks the instructions that its schedule needs");
+    if (!status)
+        status = verdicts_check_rule(&verdicts, description, snapshot, &override.rule);
+    verdicts_free(&verdicts);
+    return status;
 }
 
 struct pinned_call {

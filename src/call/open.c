@@ -173,6 +173,38 @@ static bool lacks_a_device(const struct model *model, const struct venue *venue)
     return false;
 }
 
+static bool has_rejected_contender(const struct knowledge *knowledge)
+{
+    const struct model *model = knowledge->model;
+    for (size_t i = 0; i < knowledge->verdicts.count; i++) {
+        const struct snapshot_verdict *verdict = knowledge->verdicts.of[i].stored;
+        for (size_t j = 0; verdict->rejection && j < model->stored->contender_count; j++) {
+            const struct snapshot_contender *contender = &model->stored->contenders[j];
+            if (contender->device == verdict->device &&
+                strcmp(contender->schedule, verdict->schedule) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* NULL if the kernel's results are fresh. */
+static const char *cause_of_staleness(const struct knowledge *knowledge, const struct venue *venue)
+{
+    const struct model *model = knowledge->model;
+    if (!model)
+        return "is not calibrated on this machine";
+    if (model->stored->revision != knowledge->description->revision)
+        return "has changed since it was calibrated";
+    if (knowledge->has_new_tolerances)
+        return "was verified under another tolerance or other test ranges";
+    if (model->stored->is_stale)
+        return "was calibrated under other drivers";
+    if (has_rejected_contender(knowledge))
+        return "has choices that rest on a rejected candidate";
+    return lacks_a_device(model, venue) ? "is not yet calibrated on every device" : NULL;
+}
+
 xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
 {
     struct lane *lane;
@@ -185,13 +217,7 @@ xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
     if (snapshot->match != MATCH_EXACT || (!model && *snapshot->problem))
         return fail(snapshot->is_unreadable ? XOVER_ERROR_DATABASE : XOVER_ERROR_STALE, "%s",
                     ctx->path ? snapshot->problem : ctx->no_path);
-    const char *cause = !model ? "is not calibrated on this machine"
-                        : model->stored->revision != known.binding->description->revision
-                            ? "has changed since it was calibrated"
-                        : model->stored->is_stale ? "was calibrated under other drivers"
-                        : lacks_a_device(model, &lane->venue)
-                            ? "is not yet calibrated on every device"
-                            : NULL;
+    const char *cause = cause_of_staleness(known.knowledge, &lane->venue);
     return cause ? fail(XOVER_ERROR_STALE, "%s %s; run `xover calibrate%s`", kernel->name, cause,
                         strchr(kernel->name, '.') ? " --module LIBRARY`, or call `xover_calibrate"
                                                   : "")

@@ -77,6 +77,7 @@ static xover_status begin_on_series(xover_context *ctx, const struct description
 struct warming {
     struct slot *slot;
     const struct description *description;
+    char rejection[MESSAGE_BYTES]; /* one that bars a schedule from a device that was named */
     size_t count;
     struct schedule schedules[MAX_WARMED];
     size_t series[MAX_WARMED]; /* one on which each was found */
@@ -119,6 +120,8 @@ static xover_status list_schedules(struct warming *warming, bool is_named)
                 add_schedule(warming, &choices[j], i);
             if (choose(question, &choices[0]))
                 add_schedule(warming, &choices[0], i);
+            else if (!*warming->rejection && check_rejections(question))
+                text_append(warming->rejection, MESSAGE_BYTES, ": %s", xover_last_error());
         }
     }
     return XOVER_OK;
@@ -161,8 +164,8 @@ static xover_status warm_slot(struct slot *slot, const struct description *descr
         status = list_schedules(&warming, is_named);
     }
     if (!status && is_named && !warming.count)
-        return fail(XOVER_ERROR_UNAVAILABLE, "%s has no usable variant for %s",
-                    description->kernel->name, slot->label);
+        return fail(XOVER_ERROR_UNAVAILABLE, "%s has no usable variant for %s%s",
+                    description->kernel->name, slot->label, warming.rejection);
     bool is_any_warm = false;
     for (size_t i = 0; i < warming.count; i++) {
         status = warm_schedule(&warming, i);

@@ -3,6 +3,7 @@
 
 #include "src/context/slot.h"
 #include "src/core/status.h"
+#include "src/dispatch/reference.h"
 
 #include <stdlib.h>
 
@@ -125,7 +126,10 @@ xover_status binding_find(xover_context *ctx, const xover_kernel *kernel, struct
     struct binding *binding = calloc(1, sizeof *binding);
     xover_status status =
         binding ? description_create(kernel, &binding->description) : fail_memory();
+    if (!status)
+        status = reference_add(binding->description);
     if (status) {
+        description_destroy(binding ? binding->description : NULL);
         free(binding);
         return status;
     }

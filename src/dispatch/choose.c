@@ -1,6 +1,8 @@
 /* Decides one call. */
 #include "src/dispatch/choose.h"
 
+#include "src/dispatch/reference.h"
+
 #include <math.h>
 
 /* Without measurements, a thread is added for each this many bytes or units of size: about 10 us
@@ -16,7 +18,9 @@ static enum readiness readiness_of(const struct question *question, size_t seat,
     const struct venue *venue = question->venue;
     const struct description *description = question->demand.description;
     const struct variant *variant = &description->variants[schedule->variant];
-    if (variant->given->vector_unit > venue->vector_unit)
+    const struct verdicts *verdicts = &question->knowledge->verdicts;
+    if (variant->given->vector_unit > venue->vector_unit ||
+        (verdicts->count && !verdicts_allow(verdicts, venue->seats[seat].results, schedule)))
         return FAILED;
     if (variant->given->function)
         return READY;
@@ -168,6 +172,19 @@ static size_t default_threads(const struct question *question)
     return (size_t)fmax(1, fmin(threads, (double)question->venue->cores));
 }
 
+static bool complete_schedule(const struct question *question, size_t seat, const struct rule *rule,
+                              size_t variant, size_t threads, struct schedule *out)
+{
+    const struct verdicts *verdicts = &question->knowledge->verdicts;
+    const struct snapshot_device *device = question->venue->seats[seat].results;
+    const struct demand *demand = &question->demand;
+    if (verdicts_doubt(verdicts, device, variant))
+        return verdicts_complete(verdicts, demand->description, device, &rule->schedule, variant,
+                                 demand->shape, threads, out);
+    return pattern_complete(demand->description, &rule->schedule, variant, demand->shape, threads,
+                            out);
+}
+
 /* Without measurements: the first variant that fits, of those with the widest vector unit. */
 static bool choose_unmeasured_on(const struct question *question, size_t seat,
                                  const struct rule *rule, struct choice *out)
@@ -180,8 +197,7 @@ static bool choose_unmeasured_on(const struct question *question, size_t seat,
             struct schedule schedule;
             if (given->backend != question->venue->seats[seat].backend ||
                 (int)given->vector_unit != unit ||
-                !pattern_complete(description, &rule->schedule, i, question->demand.shape, threads,
-                                  &schedule))
+                !complete_schedule(question, seat, rule, i, threads, &schedule))
                 continue;
             enum readiness readiness = readiness_of(question, seat, &schedule);
             if (readiness == FAILED)
@@ -225,6 +241,15 @@ static bool follow_rule(const struct question *question, const struct rule *rule
     return found;
 }
 
+/* Without a rejection, a shape that no variant takes is the caller's mistake, and is refused. */
+static bool choose_reference(const struct question *question, struct choice *out)
+{
+    *out = (struct choice){.seat = CPU_SEAT,
+                           .schedule = reference_schedule(question->demand.description),
+                           .is_ready = true};
+    return question->knowledge->verdicts.count > 0;
+}
+
 bool choose(const struct question *question, struct choice *out)
 {
     const struct knowledge *knowledge = question->knowledge;
@@ -260,7 +285,23 @@ bool choose(const struct question *question, struct choice *out)
         if (formula_holds(&description->default_when[i], (const int64_t *)question->demand.shape) &&
             follow_rule(question, &knowledge->defaults[i], allowed, XOVER_SOURCE_DEFAULT, out))
             return true;
-    return (allowed & HOST) && choose_unmeasured_on(question, CPU_SEAT, &ANY, out);
+    return (allowed & HOST) &&
+           (choose_unmeasured_on(question, CPU_SEAT, &ANY, out) || choose_reference(question, out));
+}
+
+xover_status check_rejections(const struct question *question)
+{
+    const struct description *description = question->demand.description;
+    const struct venue *venue = question->venue;
+    const struct rule *rule = question->forced;
+    xover_status status = XOVER_OK;
+    for (uint32_t rest = rule ? rule_seats(rule, venue->seats, question->seats & venue->usable) : 0;
+         rest; rest &= rest - 1)
+        for (size_t i = 0; i < description->variant_count && !status; i++)
+            status = verdicts_check(&question->knowledge->verdicts, description,
+                                    venue->seats[first_seat(rest)].results, &rule->schedule, i,
+                                    question->demand.shape);
+    return status;
 }
 
 size_t choose_all(const struct question *question, struct choice *out, size_t capacity)

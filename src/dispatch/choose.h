@@ -1,13 +1,15 @@
-/* The decision: forced, override, measured, the author's default, the CPU. */
+/* The decision: forced, override, measured, the author's default, the CPU, the reference. */
 #ifndef XOVER_DISPATCH_CHOOSE_H
 #define XOVER_DISPATCH_CHOOSE_H
 
-#include "src/dispatch/rule.h"
+#include "src/dispatch/verdicts.h"
 
 /* What one reading of the database says about a kernel. */
 struct knowledge {
     const struct description *description;
-    struct model *model; /* NULL if it was never calibrated */
+    struct model *model;     /* NULL if it was never calibrated */
+    bool has_new_tolerances; /* or test ranges, since the model's candidates were verified */
+    struct verdicts verdicts;
     struct override *overrides;
     size_t override_count;
     struct rule defaults[XOVER_MAX_DEFAULTS];
@@ -63,8 +65,12 @@ static inline double choice_ns(const struct choice *choice)
     return choice->movement.upload_ns + choice->run_ns + choice->movement.download_ns;
 }
 
-/* False if nothing can run the call. */
+/* False if nothing can run the call. What was rejected is never chosen: an unforced call that is
+ * left with nothing else gets the reference. */
 bool choose(const struct question *question, struct choice *out);
+
+/* XOVER_ERROR_UNAVAILABLE, quoting the rejection, if one bars what the question forces. */
+xover_status check_rejections(const struct question *question);
 
 /* A shortcut for plain calls on host arrays: what `choose` would give, if that is a measured CPU
  * function and needs no transfer priced; else NULL. `cpu_only` is from is_cpu_only. */

@@ -14,8 +14,11 @@ struct knowledge *knowledge_create(const struct description *description,
     const struct snapshot_kernel *results = model_find_results(snapshot, description);
     if (results)
         knowledge->model = model_create(description, snapshot->devices, results);
+    knowledge->has_new_tolerances =
+        results && results->tolerances && results->tolerances != tolerances_hash(description);
     knowledge->overrides = calloc(snapshot->override_count + 1, sizeof *knowledge->overrides);
-    if (!knowledge->overrides || (results && !knowledge->model)) {
+    if (!knowledge->overrides || (results && !knowledge->model) ||
+        !verdicts_gather(description, snapshot, &knowledge->verdicts)) {
         knowledge_destroy(knowledge);
         return NULL;
     }
@@ -23,8 +26,9 @@ struct knowledge *knowledge_create(const struct description *description,
         const struct snapshot_override *row = &snapshot->overrides[i];
         if (!override_is_for(row, description))
             continue;
-        if (override_compile(description, snapshot, row,
-                             &knowledge->overrides[knowledge->override_count]))
+        struct override *override = &knowledge->overrides[knowledge->override_count];
+        if (override_compile(description, snapshot, row, override) ||
+            verdicts_check_rule(&knowledge->verdicts, description, snapshot, &override->rule))
             log_line(LOG_WARN, "%s: override %lld is not followed: %s", description->kernel->name,
                      (long long)row->row, xover_last_error());
         else
@@ -42,6 +46,7 @@ void knowledge_destroy(struct knowledge *knowledge)
     if (!knowledge)
         return;
     model_destroy(knowledge->model);
+    verdicts_free(&knowledge->verdicts);
     free(knowledge->overrides);
     free(knowledge);
 }

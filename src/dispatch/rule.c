@@ -73,11 +73,13 @@ static xover_status find_series(const struct description *description, const cha
     return XOVER_OK;
 }
 
-static bool has_schedule(const struct description *description, const struct rule *rule)
+bool rule_has_schedule(const struct rule *rule, const struct description *description,
+                       xover_vector_unit widest)
 {
     struct schedule schedule;
     for (size_t i = 0; i < description->variant_count; i++)
-        if ((!rule->has_device ||
+        if (description->variants[i].given->vector_unit <= widest &&
+            (!rule->has_device ||
              description->variants[i].given->backend == rule->device.backend) &&
             pattern_complete(description, &rule->schedule, i, NULL, 1, &schedule))
             return true;
@@ -107,7 +109,7 @@ xover_status override_compile(const struct description *description,
         find_stored_device(snapshot, residency, &out->residency))
         return fail(XOVER_ERROR_ARGUMENT, "residency must be host or a device: %s",
                     xover_last_error());
-    if (!has_schedule(description, &out->rule))
+    if (!rule_has_schedule(&out->rule, description, XOVER_VECTOR_AVX512))
         return fail(XOVER_ERROR_ARGUMENT,
                     "%s has no schedule \"%.128s\" for %.64s; `xover kernels` lists its variants",
                     description->kernel->name, row->schedule ? row->schedule : "",

@@ -28,6 +28,10 @@ struct override {
     double min_size, max_size;
 };
 
+/* Whether the rule names some variant that needs no wider vector unit than `widest`. */
+bool rule_has_schedule(const struct rule *rule, const struct description *description,
+                       xover_vector_unit widest);
+
 bool override_is_for(const struct snapshot_override *row, const struct description *description);
 
 /* Says why, if the row cannot be followed for this kernel. */

@@ -43,6 +43,7 @@ endforeach()
 call_test(pipelines)
 target_link_options(test_call_pipelines_${first} PRIVATE LINKER:--wrap=placement_solve)
 call_test(databases)
+call_test(rejected)
 
 call_test(process)
 add_library(call_plugin MODULE plugin.c)

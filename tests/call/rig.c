@@ -5,6 +5,7 @@
 #include "src/core/schedule.h"
 #include "src/dispatch/choices.h"
 #include "src/dispatch/offers.h"
+#include "src/dispatch/verdicts.h"
 #include "src/os/os.h"
 
 #include <dlfcn.h>
@@ -134,12 +135,30 @@ static struct snapshot_contender plant_line(const struct description *descriptio
         out->shapes,     out->points};
 }
 
+static size_t plant_verdicts(const struct description *description, const struct world *world,
+                             struct store_verdict *out)
+{
+    size_t count = 0;
+    for (; count < MAX_LINES && world->verdicts[count].schedule; count++) {
+        const struct planted_verdict *given = &world->verdicts[count];
+        struct schedule schedule;
+        assert_true(schedule_parse(description, given->on_device ? rig_backend : XOVER_CPU,
+                                   given->schedule, &schedule));
+        out[count] = (struct store_verdict){.device = given->on_device,
+                                            .variant = schedule.variant,
+                                            .schedule = given->schedule,
+                                            .rejection = given->rejection};
+    }
+    return count;
+}
+
 void rig_plant(const xover_kernel *kernel, struct world world)
 {
     static struct planted planted[MAX_LINES];
     struct description *description;
     struct snapshot_contender contenders[MAX_LINES];
     struct store_variant variants[MAX_VARIANTS];
+    struct store_verdict verdicts[MAX_LINES];
     struct store_choice choices[256];
     struct computed_choice *computed;
     size_t count = 0, choice_count;
@@ -164,6 +183,9 @@ void rig_plant(const xover_kernel *kernel, struct world world)
                    description->variant_count},
         .profile.name = world.profile ? world.profile : "default",
         .is_settled = true,
+        .tolerances = tolerances_hash(description),
+        .verdicts = verdicts,
+        .verdict_count = plant_verdicts(description, &world, verdicts),
         .dimension_count = description->dimension_count,
         .contenders = contenders,
         .contender_count = count,

@@ -51,12 +51,19 @@ struct line {
     double fixed_ns, ns_per_size;
 };
 
+struct planted_verdict {
+    bool on_device;
+    const char *schedule;  /* whole, as calibration writes it */
+    const char *rejection; /* NULL: it passed */
+};
+
 struct world {
     const char *profile;
     double device_startup_ns;
     double transfer_ns, upload_ns_per_byte, download_ns_per_byte;
     bool shares_for_free;
-    struct line lines[4]; /* up to the first without a fixed_ns */
+    struct line lines[4];               /* up to the first without a fixed_ns */
+    struct planted_verdict verdicts[4]; /* up to the first without a schedule */
 };
 
 /* From the host the device wins from about 240K elements; on its own data, at once. */

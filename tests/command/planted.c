@@ -71,6 +71,8 @@ void plant_results(const char *profile, const char *gpu_name)
         {1, "tiled tile=256", variants[1].key, 1e6, POINTS, shapes, gpu}};
     struct store_variant stored[] = {{"cpu", "plain", variants[0].key, NULL},
                                      {"cuda", "tiled", variants[1].key, NULL}};
+    struct store_verdict verdicts[] = {{1, 1, "tiled tile=64", "out[3] is 0, not 9", 0, 0},
+                                       {1, 1, "tiled tile=256", NULL, 0, 0}};
     struct store *store = open_this_machine(gpu_name);
     struct store_choice choices[MAX_CHOICES];
     char *json = catalog_to_json(&scale_kernel);
@@ -79,8 +81,8 @@ void plant_results(const char *profile, const char *gpu_name)
                    2},
         .profile = {.name = profile},
         .is_settled = true,
-        .verdicts = &(struct store_verdict){1, 1, "tiled tile=64", "out[3] is 0, not 9", 0},
-        .verdict_count = 1,
+        .verdicts = verdicts,
+        .verdict_count = XOVER_COUNT(verdicts),
         .dimension_count = 1,
         .contenders = contenders,
         .contender_count = 2,

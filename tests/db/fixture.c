@@ -73,7 +73,8 @@ static void sample_device(struct sample *sample, size_t device, double ns)
                                   1.5,
                                   0.25,
                                   7,
-                                  1};
+                                  1,
+                                  false};
     }
     sample->contenders[device] = (struct snapshot_contender){
         device,        SCHEDULES[device], sample->variants[device].key, 1000 * (double)device,
@@ -84,8 +85,8 @@ void sample_init(struct sample *sample, const char *kernel, double ns)
 {
     *sample = (struct sample){
         .variants = {{"cpu", "plain", 11, NULL}, {"cuda", "tiled", UINT64_MAX - 1, "1.0"}},
-        .verdicts = {{1, 1, "tiled tile=256", NULL, 1000},
-                     {1, 1, "tiled tile=512", "out[3] is 0, not 9", 0}},
+        .verdicts = {{1, 1, "tiled tile=256", NULL, 1000, 0},
+                     {1, 1, "tiled tile=512", "out[3] is 0, not 9", 0, 0}},
         .shapes = {100, 10000, 1000000},
         .choices = {{{"default", SNAPSHOT_HOST, 0, SAMPLE_CROSSOVER - 1, 0}, 0, 0},
                     {{"default", SNAPSHOT_HOST, SAMPLE_CROSSOVER, DBL_MAX, 1}, 4000, 6000},

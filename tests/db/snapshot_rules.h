@@ -57,6 +57,9 @@ static inline bool snapshot_is_sound(const struct snapshot *snapshot)
         is_sound = is_sound && device_is_sound(&snapshot->devices[i]);
     for (size_t i = 0; i < snapshot->kernel_count; i++)
         is_sound = is_sound && kernel_is_sound(&snapshot->kernels[i], snapshot->device_count);
+    for (size_t i = 0; i < snapshot->verdict_count; i++)
+        is_sound = is_sound && snapshot->verdicts[i].device < snapshot->device_count &&
+                   snapshot->verdicts[i].schedule && snapshot->verdicts[i].library_version;
     for (size_t i = 0; i < snapshot->override_count; i++)
         is_sound = is_sound && is_amount(snapshot->overrides[i].min_size) &&
                    is_amount(snapshot->overrides[i].max_size);

@@ -179,6 +179,25 @@ static void strangers_database_is_never_touched(void **state)
     assert_int_equal(access("x.db-journal", F_OK), 0);
 }
 
+static void restored_dump_is_known_by_its_tables(void **state)
+{
+    (void)state;
+    char error[STORE_ERROR_BYTES];
+    make_database("x.db");
+    sql("x.db", "PRAGMA application_id = 0; PRAGMA user_version = 0");
+    struct bytes before = read_bytes("x.db");
+    assert_loads("x.db");
+    assert_true(store_check("x.db", error));
+    struct store *store = store_open("x.db", STORE_READ, error);
+    assert_true(store && store_bind(store, &DESK, &CPU, 1));
+    store_close(store);
+    assert_file_is("x.db", before);
+    free(before.data);
+    store_close(open_desk("x.db"));
+    assert_string_equal(sql("x.db", "PRAGMA application_id; PRAGMA user_version"), "1481594450\n1");
+    assert_loads("x.db");
+}
+
 static void newer_schema_is_never_touched(void **state)
 {
     (void)state;
@@ -300,6 +319,7 @@ int main(void)
         SCRATCH_TEST(junk_is_refused),
         SCRATCH_TEST(damage_inside_is_found_before_writing),
         SCRATCH_TEST(strangers_database_is_never_touched),
+        SCRATCH_TEST(restored_dump_is_known_by_its_tables),
         SCRATCH_TEST(newer_schema_is_never_touched),
         SCRATCH_TEST(folder_and_pipe_are_named_for_what_they_are),
         SCRATCH_TEST(lock_is_reported_and_passes),

@@ -1,8 +1,12 @@
 /* Merging is a union in which the better-founded result wins, or it is nothing. */
 #include "tests/db/fixture.h"
 
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static struct store_merged merge(const char *path, const char *other)
 {
@@ -118,6 +122,133 @@ static void rejection_unseats_a_winner(void **state)
     assert_merge_changes_nothing("trusting.db", "wary.db");
 }
 
+static void calibrate_busily(const char *path)
+{
+    struct sample sample;
+    sample_init(&sample, "scale", 20);
+    sample.publication.is_busy = true;
+    for (size_t i = 0; i < COUNT(sample.timings); i++) {
+        sample.timings[i].samples = 64;
+        sample.timings[i].is_busy = true;
+    }
+    struct store *store = open_desk(path);
+    publish(store, &sample);
+    store_close(store);
+}
+
+static void quiet_results_beat_busy_ones_in_either_order(void **state)
+{
+    (void)state;
+    const char *query = "SELECT min(median_ns), (SELECT count(*) FROM busy_timing) FROM timings";
+    calibrate("quiet.db", 10, 3, true);
+    calibrate_busily("busy.db");
+    struct store_merged merged = merge("quiet.db", "busy.db");
+    assert_int_equal(merged.kernels + merged.timings, 0);
+    assert_string_equal(sql("quiet.db", query), "10.0|0");
+    merge("all.db", "busy.db");
+    assert_string_equal(sql("all.db", query), "20.0|6");
+    merge("all.db", "quiet.db");
+    assert_string_equal(sql("all.db", query), "10.0|0");
+    assert_true(first_time("all.db", &DESK) == 10);
+}
+
+static void verify_by(const char *path, uint64_t criteria, const char *rejection)
+{
+    struct sample sample;
+    sample_init(&sample, "scale", 10);
+    sample.verdicts[0].criteria = sample.verdicts[1].criteria = criteria;
+    sample.verdicts[1].rejection = rejection;
+    struct store *store = open_desk(path);
+    publish(store, &sample);
+    store_close(store);
+}
+
+static void criteria_stay_with_the_verdict_that_wins(void **state)
+{
+    (void)state;
+    const char *query = "SELECT criteria FROM verdict_criteria ORDER BY schedule";
+    verify_by("lenient.db", 1, NULL);
+    verify_by("strict.db", 2, "wrong");
+    assert_merge_changes_nothing("strict.db", "strict.db");
+    merge("strict.db", "lenient.db");
+    assert_string_equal(sql("strict.db", query), "2\n2");
+    merge("lenient.db", "strict.db");
+    assert_string_equal(sql("lenient.db", query), "1\n2");
+}
+
+/* Each letter is a row, the oldest first. */
+static void pin(const char *path, const char *letters)
+{
+    store_close(open_desk(path));
+    sql(path, "DELETE FROM overrides");
+    for (; *letters; letters++) {
+        char statement[64];
+        snprintf(statement, sizeof statement, "INSERT INTO overrides (schedule) VALUES ('%c')",
+                 *letters);
+        sql(path, statement);
+    }
+}
+
+static void overrides_keep_their_order(void **state)
+{
+    (void)state;
+    static const char *const CASES[][3] = {
+        {"a", "aba", "aba"}, {"a", "ba", "ba"},  {"ab", "aba", "aba"},      {"ab", "a", "ab"},
+        {"ab", "ba", "ab"},  {"", "cab", "cab"}, {"xay", "bcad", "xbcayd"}, {"ab", "bca", "cab"}};
+    for (size_t i = 0; i < COUNT(CASES); i++) {
+        pin("x.db", CASES[i][0]);
+        pin("other.db", CASES[i][1]);
+        assert_int_equal(merge("x.db", "other.db").overrides,
+                         strlen(CASES[i][2]) - strlen(CASES[i][0]));
+        assert_string_equal(sql("x.db", "SELECT group_concat(schedule, '') FROM "
+                                        "(SELECT schedule FROM overrides ORDER BY rowid)"),
+                            CASES[i][2]);
+        assert_merge_changes_nothing("x.db", "other.db");
+    }
+}
+
+static void full_disk_leaves_no_journal(void **state)
+{
+    (void)state;
+    make_database("x.db");
+    make_database("other.db");
+    /* Enough that SQLite writes to the file before the commit. */
+    sql("other.db", "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)"
+                    "INSERT INTO overrides (schedule) SELECT i || hex(zeroblob(20000)) FROM n");
+    struct store *store = open_desk("x.db");
+    struct bytes before = read_bytes("x.db");
+    struct store_merged merged;
+    struct rlimit roomy;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &roomy), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){2 * before.count, roomy.rlim_max});
+    bool is_merged = store_merge(store, "other.db", &merged);
+    setrlimit(RLIMIT_FSIZE, &roomy);
+    assert_false(is_merged);
+    assert_contains(store_error(store), "x.db cannot be written: the disk");
+    store_close(store);
+    assert_int_not_equal(access("x.db-journal", F_OK), 0);
+    assert_file_is("x.db", before);
+    free(before.data);
+}
+
+static void the_file_at_fault_is_named(void **state)
+{
+    (void)state;
+    struct store_merged merged;
+    make_database("other.db");
+    sql("other.db", "ALTER TABLE overrides ADD note; ALTER TABLE timing ADD note");
+    struct store *store = open_desk("x.db");
+    assert_false(store_merge(store, "other.db", &merged));
+    assert_contains(store_error(store), "other.db has tables or rows that xover did not write");
+    sql("other.db", "ALTER TABLE timing DROP note");
+    assert_true(store_merge(store, "other.db", &merged));
+    sql("x.db", "DROP TABLE transfer");
+    assert_false(store_merge(store, "other.db", &merged));
+    assert_contains(store_error(store), "x.db is damaged");
+    store_close(store);
+}
+
 static void clashing_labels_stay_with_their_hardware(void **state)
 {
     (void)state;
@@ -185,6 +316,11 @@ int main(void)
         SCRATCH_TEST(more_samples_win_in_either_order),
         SCRATCH_TEST(settled_result_beats_a_first_one),
         SCRATCH_TEST(rejection_unseats_a_winner),
+        SCRATCH_TEST(quiet_results_beat_busy_ones_in_either_order),
+        SCRATCH_TEST(criteria_stay_with_the_verdict_that_wins),
+        SCRATCH_TEST(overrides_keep_their_order),
+        SCRATCH_TEST(full_disk_leaves_no_journal),
+        SCRATCH_TEST(the_file_at_fault_is_named),
         SCRATCH_TEST(clashing_labels_stay_with_their_hardware),
         SCRATCH_TEST(damaged_file_is_refused_with_no_change),
     };

@@ -104,11 +104,53 @@ static void it_merges_into_a_new_file(void **state)
     assert_has_every_row("new.db");
 }
 
+static void the_command_reads_it_and_changes_nothing(void **state)
+{
+    (void)state;
+    char error[STORE_ERROR_BYTES];
+    restore_version_1("x.db");
+    struct bytes before = read_bytes("x.db");
+    struct store *store = store_open("x.db", STORE_READ, error);
+    assert_non_null(store);
+    for (enum store_view view = 0; view < VIEW_COUNT; view++) {
+        struct store_table *table = store_query(store, view, NULL);
+        assert_non_null(table);
+        store_table_free(table);
+    }
+    store_close(store);
+    assert_file_is("x.db", before);
+    free(before.data);
+}
+
+/* The first release refuses a higher version, and replaces rows without a thought for the added
+ * tables. What those said of a row must go with it. */
+static void the_first_release_can_go_on_writing_to_it(void **state)
+{
+    (void)state;
+    struct sample sample;
+    sample_init(&sample, "scale", 10);
+    sample.verdicts[0].criteria = sample.publication.tolerances = 5;
+    sample.timings[0].is_busy = true;
+    struct store *store = open_desk("x.db");
+    publish(store, &sample);
+    store_close(store);
+    const char *counts =
+        "SELECT (SELECT count(*) FROM verdict_criteria), (SELECT count(*) FROM "
+        "busy_timing), (SELECT count(*) FROM publication_basis); PRAGMA user_version";
+    assert_string_equal(sql("x.db", counts), "1|1|1\n1");
+    sql("x.db", "PRAGMA foreign_keys = ON; DELETE FROM publication;"
+                "INSERT OR REPLACE INTO verdict SELECT * FROM verdict WHERE 1;"
+                "INSERT OR REPLACE INTO timing SELECT * FROM timing WHERE 1");
+    assert_string_equal(sql("x.db", counts), "0|0|0\n1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(the_dispatcher_reads_all_of_it_and_changes_nothing),
         SCRATCH_TEST(it_migrates_to_the_schema_of_a_new_file),
+        SCRATCH_TEST(the_command_reads_it_and_changes_nothing),
+        SCRATCH_TEST(the_first_release_can_go_on_writing_to_it),
         SCRATCH_TEST(it_merges_into_a_new_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -185,7 +185,8 @@ void plant_halve(size_t device_count)
         .is_settled = true,
         .timings = planted.timings,
         .timing_count = planted.timing_count,
-        .verdicts = &(struct store_verdict){CUDA, CUDA, "tiled tile=1024", "out[3] is 0, not 9", 0},
+        .verdicts =
+            &(struct store_verdict){CUDA, CUDA, "tiled tile=1024", "out[3] is 0, not 9", 0, 0},
         .verdict_count = device_count > CUDA,
         .dimension_count = 2,
         .contenders = planted.contenders,

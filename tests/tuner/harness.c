@@ -27,6 +27,7 @@ static char home[PATH_BYTES];
 static char output_text[TEXT_BYTES];
 static char error_text[TEXT_BYTES];
 static json_t *output_json;
+bool keeps_load;
 
 int enter_folder(void **state)
 {
@@ -35,6 +36,13 @@ int enter_folder(void **state)
                                           "TEST_LIBRARY",
                                           "TEST_CONSTRAINT",
                                           "TEST_HUNG",
+                                          "TEST_SLOPPY",
+                                          "TEST_BROKEN_CUDA",
+                                          "TEST_CRASH_FROM",
+                                          "TEST_TOLERANCE",
+                                          "TEST_HIGH",
+                                          "TEST_SPECIAL",
+                                          "TEST_ADDEND",
                                           "SIM_CUDA_DRIVER_VERSION",
                                           "SIM_CUDA_DOWNLOAD_DELAY_MS",
                                           "OCL_ICD_FILENAMES",
@@ -43,6 +51,7 @@ int enter_folder(void **state)
     (void)state;
     for (size_t i = 0; i < sizeof CLEARED / sizeof *CLEARED; i++)
         unsetenv(CLEARED[i]);
+    keeps_load = false;
     char name[] = "tuner-XXXXXX";
     if (!getcwd(home, sizeof home) || !mkdtemp(name) || chdir(name) != 0 ||
         !getcwd(folder, sizeof folder) || mkdir("icds", 0700) != 0)
@@ -128,10 +137,22 @@ static void read_file(const char *path, char text[TEXT_BYTES])
     fclose(file);
 }
 
+/* Tests run beside each other, and must not depend on how busy that makes the machine. */
+static void forget_load(void)
+{
+    sqlite3 *database = NULL;
+    if (!keeps_load &&
+        sqlite3_open_v2(DATABASE, &database, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+        sqlite3_exec(database, "DELETE FROM busy_timing WHERE 1", NULL, NULL, NULL);
+    sqlite3_close(database);
+}
+
 int finish_xover(pid_t pid)
 {
     int status = 0;
     assert_int_equal(waitpid(pid, &status, 0), pid);
+    if (status == 0)
+        forget_load();
     read_file("out", output_text);
     read_file("err", error_text);
     json_decref(output_json);

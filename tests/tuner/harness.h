@@ -30,6 +30,9 @@ int finish_xover(pid_t pid); /* its exit status, or 128 and its signal */
 int xover(const char *words);
 void expect_xover(int exit_status, const char *words);
 
+/* Unless a test sets this, timings lose their marks of a busy machine after each command. */
+extern bool keeps_load;
+
 /* Of the latest command to finish. */
 const char *output(void);
 const char *errors(void);

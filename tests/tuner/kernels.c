@@ -12,6 +12,7 @@ enum {
 };
 
 static int first_repeats = 1, second_repeats = 1;
+static uint32_t second_error, second_crashes_from, generated_addend;
 
 void add_range(const xover_work *work, size_t begin, size_t end)
 {
@@ -36,8 +37,11 @@ static void add_first(const xover_work *work, size_t begin, size_t end)
 static void add_second(const xover_work *work, size_t begin, size_t end)
 {
     (void)begin, (void)end;
+    if (second_crashes_from && work->shape[0] >= second_crashes_from)
+        abort();
     for (int i = 0; i < second_repeats; i++)
         add_reference(work);
+    *(uint32_t *)work->arguments[OUT].data ^= second_error;
 }
 
 static xover_status add_by_callback(const xover_work *work)
@@ -117,6 +121,18 @@ xover_kernel squaring_kernel = {.struct_size = sizeof(xover_kernel),
                                 .variants = squaring_variants,
                                 .variant_count = XOVER_COUNT(squaring_variants)};
 
+static void generate_addend(const uint64_t *shape, xover_value *arguments, uint64_t seed)
+{
+    (void)shape, (void)seed;
+    arguments[ADDEND] = xover_u32(generated_addend);
+}
+
+static uint32_t number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? (uint32_t)strtoul(text, NULL, 10) : 0;
+}
+
 void kernels_read_environment(void)
 {
     const char *slow = getenv("TEST_SLOW");
@@ -124,5 +140,14 @@ void kernels_read_environment(void)
     first_repeats = slow && strcmp(slow, "first") == 0 ? SLOWDOWN : 1;
     second_repeats = slow && strcmp(slow, "second") == 0 ? SLOWDOWN : 1;
     small_variants[1].version = version ? version : "1";
+    second_error = number_in("TEST_SLOPPY");
+    second_crashes_from = number_in("TEST_CRASH_FROM");
+    if (number_in("TEST_BROKEN_CUDA"))
+        small_variants[4].source = CUDA_ADD("if (i < n) out[i] = in[i];");
+    generated_addend = number_in("TEST_ADDEND");
+    small_kernel.generate = generated_addend ? generate_addend : NULL;
+    small_kernel.absolute_tolerance = number_in("TEST_TOLERANCE");
+    small_kernel.arguments[IN].high = number_in("TEST_HIGH");
+    small_kernel.special_values = number_in("TEST_SPECIAL");
     other_variants[0].constraint = getenv("TEST_CONSTRAINT");
 }

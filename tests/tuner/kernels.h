@@ -6,7 +6,10 @@
 #include <xover/describe.h>
 
 /* The CPU variants `first` and `second`, of which TEST_SLOW names one to slow down; `library`,
- * whose version is TEST_LIBRARY; and `plain` for each device. TEST_VERSION is that of `second`. */
+ * whose version is TEST_LIBRARY; and `plain` for each device. TEST_VERSION is that of `second`,
+ * which TEST_SLOPPY=1 puts off by one, and which crashes from the size TEST_CRASH_FROM. The kernel
+ * is verified by TEST_TOLERANCE, TEST_HIGH (the inputs' range), TEST_SPECIAL and TEST_ADDEND (what
+ * its generator produces). TEST_BROKEN_CUDA=1 makes its CUDA variant wrong. */
 extern xover_kernel small_kernel;
 extern xover_kernel other_kernel; /* only on the CPU; TEST_CONSTRAINT is its variant's constraint */
 extern xover_kernel sleepy_kernel; /* its CPU variant takes milliseconds, and CUDA's does not */

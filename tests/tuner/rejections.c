@@ -4,6 +4,8 @@
 #include "src/os/os.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const char *reason_of(const char *device, const char *schedule)
 {
@@ -81,10 +83,38 @@ static void bad_cuda_variants_are_rejected_and_a_sticky_error_costs_only_one(voi
     assert_contains(reason_of("cuda:0", "faults"), "ILLEGAL_ADDRESS");
 }
 
+static void a_device_with_no_candidate_left_is_the_first_thing_said(void **state)
+{
+    (void)state;
+    static const char OPENING[] = "Every candidate of test.doomed on cpu was rejected";
+    expect_xover(1, "calibrate --kernel test.doomed");
+    expect_xover(0, "show --kernel test.doomed");
+    assert_memory_equal(output(), OPENING, strlen(OPENING));
+    expect_xover(1, "status --kernel test.doomed");
+    assert_memory_equal(output(), OPENING, strlen(OPENING));
+    expect_xover(0, "report --kernel test.doomed -o -");
+    assert_contains(output(), "<dd><b>Every candidate on cpu was rejected.</b>");
+}
+
+static void a_device_that_is_left_alone_is_not_said_to_win(void **state)
+{
+    (void)state;
+    static const char OPENING[] = "Every candidate of test.small on cuda:0 was rejected";
+    give_gpus("a");
+    setenv("TEST_BROKEN_CUDA", "1", 1);
+    expect_xover(0, "calibrate --kernel test.small");
+    assert_memory_equal(output(), OPENING, strlen(OPENING));
+    assert_null(strstr(output(), "wins"));
+    expect_xover(0, "status --json --kernel test.small");
+    assert_contains(json_string_value(output_item("rejected", 0)), OPENING);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(bad_cpu_variants_are_rejected_with_their_reasons),
+        IN_FOLDER(a_device_with_no_candidate_left_is_the_first_thing_said),
+        IN_FOLDER(a_device_that_is_left_alone_is_not_said_to_win),
         IN_FOLDER(floats_rows_and_modes_are_checked),
         IN_FOLDER(bad_opencl_variants_are_rejected),
         IN_FOLDER(bad_cuda_variants_are_rejected_and_a_sticky_error_costs_only_one),

@@ -2,6 +2,7 @@
 #include "tests/tuner/harness.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define BOTH "--kernel test.small --kernel test.other"
 
@@ -91,6 +92,130 @@ static void an_override_survives_and_one_that_cannot_be_followed_is_reported(voi
     assert_contains(json_string_value(output_item("problems", 0)), "third");
 }
 
+static void overrides_that_can_never_apply_are_reported(void **state)
+{
+    (void)state;
+    setenv("TEST_SLOPPY", "1", 1);
+    expect_xover(0, "calibrate " BOTH);
+    query("INSERT INTO overrides (device, machine, profile) "
+          "SELECT 'cpu', upper(machine) || char(13), 'default' || char(9) FROM machines");
+    expect_xover(0, "status " BOTH);
+    expect_xover(0, "explain test.small 100 --json");
+    assert_contains(output(), "\"override\"");
+    query(
+        "INSERT INTO overrides (kernel, schedule) VALUES ('test.small', 'second');"
+        "INSERT INTO overrides (device, machine) SELECT 'cpu', substr(machine, 1, 8) FROM machines;"
+        "INSERT INTO overrides (device, profile) VALUES ('cpu', 'defualt')");
+    expect_xover(1, "status --json " BOTH);
+    assert_contains(json_string_value(output_item("problems", 0)),
+                    "row 2 of overrides cannot be followed: calibration rejected second on cpu");
+    assert_contains(json_string_value(output_item("problems", 1)), "is not the whole fingerprint");
+    assert_contains(json_string_value(output_item("problems", 2)),
+                    "row 4 of overrides is for the profile \"defualt\"");
+}
+
+#define SMALL "--kernel test.small"
+#define REJECTED "SELECT schedule FROM rejections"
+
+static void a_change_of_tolerance_rejects_and_clears(void **state)
+{
+    (void)state;
+    setenv("TEST_SLOPPY", "1", 1);
+    setenv("TEST_SLOW", "first", 1);
+    setenv("TEST_TOLERANCE", "1", 1);
+    expect_xover(0, "calibrate " SMALL);
+    assert_string_equal(query(REJECTED), "");
+    unsetenv("TEST_TOLERANCE");
+    expect_xover(1, "status --json " SMALL);
+    expect_state(0, "stale", "its tolerance, test ranges or input generator changed");
+    expect_xover(0, "calibrate " SMALL);
+    assert_string_equal(query(REJECTED), "second");
+    assert_string_equal(query("SELECT DISTINCT schedule FROM choices"), "first");
+    expect_xover(0, "status " SMALL);
+
+    setenv("TEST_TOLERANCE", "2", 1);
+    expect_xover(0, "calibrate " SMALL);
+    assert_string_equal(query(REJECTED), "");
+    assert_string_equal(query("SELECT DISTINCT schedule FROM choices"), "second");
+}
+
+static void other_inputs_cost_verifying_but_no_timing(void **state)
+{
+    (void)state;
+    static const char *const CHANGES[][2] = {
+        {"TEST_HIGH", "99"}, {"TEST_SPECIAL", "1"}, {"TEST_ADDEND", "5"}, {"TEST_ADDEND", "6"}};
+    expect_xover(0, "calibrate " SMALL);
+    long before = query_number(TIMINGS_WHERE("1"));
+    for (size_t i = 0; i < sizeof CHANGES / sizeof *CHANGES; i++) {
+        setenv(CHANGES[i][0], CHANGES[i][1], 1);
+        expect_xover(1, "status --json " SMALL);
+        expect_state(0, "stale", "since it was verified");
+        expect_xover(0, "calibrate " SMALL);
+        expect_xover(0, "status " SMALL);
+        assert_int_equal(query_number(TIMINGS_WHERE("1")), before);
+    }
+}
+
+static void a_rejection_under_one_profile_makes_anothers_choices_stale(void **state)
+{
+    (void)state;
+    setenv("TEST_SLOW", "first", 1);
+    expect_xover(0, "calibrate " SMALL);
+    setenv("TEST_SLOPPY", "1", 1);
+    expect_xover(0, "calibrate --force --profile other " SMALL);
+    expect_xover(1, "status --json " SMALL);
+    expect_state(0, "stale", "has been rejected since");
+    expect_xover(0, "calibrate " SMALL);
+    assert_string_equal(query("SELECT DISTINCT schedule FROM choices"), "first");
+}
+
+static void verdicts_of_the_first_release_serve_until_they_are_verified_again(void **state)
+{
+    (void)state;
+    setenv("TEST_SLOW", "first", 1);
+    expect_xover(0, "calibrate " SMALL);
+    query("DROP TABLE verdict_criteria; DROP TABLE busy_timing; DROP TABLE publication_basis");
+    setenv("TEST_SLOPPY", "1", 1);
+    expect_xover(0, "status --json " SMALL);
+    expect_state(0, "fresh", "an earlier release verified it");
+    expect_xover(0, "calibrate " SMALL);
+    assert_string_equal(query(REJECTED), "second");
+    expect_xover(0, "status --json " SMALL);
+    expect_state(0, "fresh", "(none)");
+}
+
+static void a_fault_at_a_large_shape_is_not_cleared_by_small_trials(void **state)
+{
+    (void)state;
+    setenv("TEST_CRASH_FROM", "100000", 1);
+    expect_xover(0, "calibrate --shape n=100000 " SMALL);
+    assert_string_equal(query(REJECTED), "second");
+    setenv("TEST_TOLERANCE", "1", 1);
+    expect_xover(0, "calibrate " SMALL);
+    assert_string_equal(query(REJECTED), "second");
+    expect_xover(0, "status " SMALL);
+}
+
+/* Whether this machine is quiet now is not the test's to say, so both outcomes are checked. */
+static void timings_from_a_busy_machine_are_shown_and_taken_again(void **state)
+{
+    (void)state;
+    expect_xover(0, "calibrate " SMALL);
+    long count = query_number("SELECT count(*) FROM timings");
+    keeps_load = true;
+    query("UPDATE timing SET median_ns = 1e6 + 0.5; INSERT INTO busy_timing "
+          "SELECT variant, model, profile, shape, schedule, resident FROM timing");
+    expect_xover(0, "status --json " SMALL);
+    expect_state(0, "fresh", "timed on a busy machine");
+    assert_true(json_is_false(json_object_get(output_item("kernels", 0), "settled")));
+    expect_xover(0, "calibrate " SMALL);
+    assert_contains(errors(), "Took ");
+    assert_true(query_number("SELECT count(*) FROM timings") >= count);
+    long kept = query_number("SELECT count(*) FROM timing WHERE median_ns = 1e6 + 0.5");
+    long marked = query_number("SELECT count(*) FROM busy_timing");
+    assert_true(strstr(errors(), "other programs") ? marked >= kept : marked + kept == 0);
+}
+
 static void status_names_a_file_that_is_no_database(void **state)
 {
     (void)state;
@@ -108,6 +233,13 @@ int main(void)
         IN_FOLDER(a_changed_variant_makes_only_its_own_results_stale),
         IN_FOLDER(a_librarys_version_is_part_of_its_variants_key),
         IN_FOLDER(an_override_survives_and_one_that_cannot_be_followed_is_reported),
+        IN_FOLDER(overrides_that_can_never_apply_are_reported),
+        IN_FOLDER(a_change_of_tolerance_rejects_and_clears),
+        IN_FOLDER(other_inputs_cost_verifying_but_no_timing),
+        IN_FOLDER(a_rejection_under_one_profile_makes_anothers_choices_stale),
+        IN_FOLDER(verdicts_of_the_first_release_serve_until_they_are_verified_again),
+        IN_FOLDER(a_fault_at_a_large_shape_is_not_cleared_by_small_trials),
+        IN_FOLDER(timings_from_a_busy_machine_are_shown_and_taken_again),
         IN_FOLDER(status_names_a_file_that_is_no_database),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,6 +13,14 @@ bool cell_is(const struct store_table *table, size_t row, const char *column, co
     return strcmp(store_cell(table, row, column)->text, text) == 0;
 }
 
+void describe_rejected_device(const struct store_table *table, size_t row, char *text, size_t size)
+{
+    const char *reason = store_cell(table, row, "reason")->text;
+    snprintf(text, size, "Every candidate of %s on %s was rejected, such as %s: %.*s",
+             store_cell(table, row, "kernel")->text, store_cell(table, row, "device")->text,
+             store_cell(table, row, "schedule")->text, (int)strcspn(reason, "\n"), reason);
+}
+
 json_t *row_json(const struct store_table *table, size_t row)
 {
     json_t *object = json_object();

@@ -23,6 +23,9 @@ int results_check_profile(const struct invocation *invocation);
 
 bool cell_is(const struct store_table *table, size_t row, const char *column, const char *text);
 
+/* Says of a row of VIEW_REJECTED_DEVICES, in a sentence, that nothing is left on the device. */
+void describe_rejected_device(const struct store_table *table, size_t row, char *text, size_t size);
+
 /* A row as a JSON object. */
 json_t *row_json(const struct store_table *table, size_t row);
 

@@ -80,7 +80,7 @@ static void print_choice(const struct results *results, size_t row)
 }
 
 /* Which device wins from which size, on the first series with data on the host. */
-static void print_answer(const struct store_table *choices, size_t first)
+static void print_answer(const struct store_table *choices, size_t first, bool lacks_a_device)
 {
     char text[MESSAGE_BYTES] = "";
     const char *device = text_at(choices, first, "device");
@@ -92,8 +92,13 @@ static void print_answer(const struct store_table *choices, size_t first)
         text_append(text, sizeof text, ", %s from %s", device,
                     human_size(number_at(choices, row, "min_size")).text);
     }
-    print_wrapped(2, "With data on the host, %s wins at %s%s.", text_at(choices, first, "device"),
-                  *text ? "the smallest sizes" : "every size", text);
+    if (lacks_a_device && !*text)
+        print_wrapped(
+            2, "With data on the host, calls go to %s, the best of what was not rejected.", device);
+    else
+        print_wrapped(2, "With data on the host, %s wins at %s%s.",
+                      text_at(choices, first, "device"),
+                      *text ? "the smallest sizes" : "every size", text);
 }
 
 static void print_kernel(const struct results *results, const char *kernel, bool is_settled)
@@ -105,13 +110,15 @@ static void print_kernel(const struct results *results, const char *kernel, bool
         if (!is_about(choices, row, kernel))
             continue;
         if (!printed++ && cell_is(choices, row, "residency", "host"))
-            print_answer(choices, row);
+            print_answer(choices, row,
+                         count_rows(results->views[VIEW_REJECTED_DEVICES], kernel) > 0);
         print_choice(results, row);
     }
     size_t rejections = count_rows(results->views[VIEW_REJECTIONS], kernel);
     size_t overrides = count_rows(results->views[VIEW_OVERRIDES], kernel);
     if (!printed)
-        print_wrapped(2, "No candidate has a result, so calls follow the kernel's defaults.");
+        print_wrapped(2, "No candidate has a result, so calls follow the kernel's defaults%s.",
+                      rejections ? ", or run its reference in place of what was rejected" : "");
     else if (!is_settled)
         print_wrapped(2, "This is a first result, which `xover calibrate` will refine.");
     if (rejections)
@@ -146,10 +153,26 @@ static size_t find_kernel(const struct store_table *kernels, const char *name)
     return row;
 }
 
+static void print_rejected_devices(const struct invocation *invocation,
+                                   const struct store_table *table)
+{
+    for (size_t i = 0; i < invocation->kernel_count; i++) {
+        for (size_t row = 0; row < table->row_count; row++) {
+            char text[MESSAGE_BYTES];
+            if (!is_about(table, row, invocation->kernels[i].kernel->name))
+                continue;
+            describe_rejected_device(table, row, text, sizeof text);
+            print_wrapped(0, "%s", text);
+            putchar('\n');
+        }
+    }
+}
+
 static int print_text(const struct invocation *invocation, const struct results *results)
 {
     const struct store_table *kernels = results->views[VIEW_KERNELS];
     char missing[MESSAGE_BYTES] = "";
+    print_rejected_devices(invocation, results->views[VIEW_REJECTED_DEVICES]);
     print_machine(invocation, results);
     for (size_t i = 0; i < invocation->kernel_count; i++) {
         const char *name = invocation->kernels[i].kernel->name;
@@ -207,8 +230,9 @@ static int print_as_json(const struct invocation *invocation, const struct resul
 
 int command_show(const struct invocation *invocation)
 {
-    static const enum store_view VIEWS[] = {VIEW_DEVICES,    VIEW_KERNELS,    VIEW_CHOICES,
-                                            VIEW_CROSSOVERS, VIEW_REJECTIONS, VIEW_OVERRIDES};
+    static const enum store_view VIEWS[] = {VIEW_DEVICES,         VIEW_KERNELS,    VIEW_CHOICES,
+                                            VIEW_CROSSOVERS,      VIEW_REJECTIONS, VIEW_OVERRIDES,
+                                            VIEW_REJECTED_DEVICES};
     struct results results;
     int status = results_read(invocation, VIEWS, XOVER_COUNT(VIEWS), &results);
     if (status == EXIT_DONE)

@@ -2,6 +2,7 @@
 #include "tools/command/supervise.h"
 
 #include "src/call/inspect.h"
+#include "tools/command/results.h"
 #include "tuner/supervisor/tuning.h"
 
 #include <stdarg.h>
@@ -11,6 +12,7 @@
 /* Both forms of the output are printed from these. */
 struct findings {
     json_t *kernels, *problems;
+    json_t *rejected; /* a sentence for each kernel and device where no candidate is left */
     bool is_all_fresh;
 };
 
@@ -35,6 +37,22 @@ static void add_kernel(struct findings *findings, const xover_kernel *kernel,
                                     json_text(*reason ? reason : NULL)));
 }
 
+static xover_status find_rejected_devices(struct session *session, const char *kernel,
+                                          struct findings *findings)
+{
+    struct store_filter filter = {session->machine.fingerprint, session->options.profile, kernel};
+    struct store_table *table = store_query(session->store, VIEW_REJECTED_DEVICES, &filter);
+    if (!table)
+        return fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
+    for (size_t row = 0; row < table->row_count; row++) {
+        char text[MESSAGE_BYTES];
+        describe_rejected_device(table, row, text, sizeof text);
+        json_array_append_new(findings->rejected, json_text(text));
+    }
+    store_table_free(table);
+    return XOVER_OK;
+}
+
 static xover_status judge_kernel(struct session *session, const struct known_kernel *known,
                                  struct findings *findings)
 {
@@ -45,6 +63,8 @@ static xover_status judge_kernel(struct session *session, const struct known_ker
                                                   : tuning_consult_worker(tuning);
     if (status == XOVER_OK)
         status = tuning_load(tuning, false);
+    if (status == XOVER_OK)
+        status = find_rejected_devices(session, known->kernel->name, findings);
     if (status == XOVER_OK) {
         char reason[MESSAGE_BYTES];
         enum freshness freshness = tuning_freshness(tuning, reason);
@@ -78,6 +98,30 @@ static void check_override(const struct invocation *invocation, const struct sna
     if (!can_follow && *cause)
         add_problem(findings, "row %lld of overrides cannot be followed: %s", (long long)row->row,
                     cause);
+}
+
+/* Such rows are in no snapshot, so nothing else would ever mention them. */
+static xover_status check_stray_overrides(struct session *session, struct findings *findings)
+{
+    struct store_filter filter = {session->machine.fingerprint, session->options.profile, NULL};
+    struct store_table *table = store_query(session->store, VIEW_STRAY_OVERRIDES, &filter);
+    if (!table)
+        return fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
+    for (size_t i = 0; i < table->row_count; i++) {
+        long long row = store_cell(table, i, "row")->integer;
+        if (store_cell(table, i, "machine")->type != CELL_NULL)
+            add_problem(findings,
+                        "row %lld of overrides cannot be followed: \"%.64s\" is not the whole "
+                        "fingerprint of a machine in `machines`; this one is %s",
+                        row, store_cell(table, i, "machine")->text, session->machine.fingerprint);
+        else
+            add_problem(findings,
+                        "row %lld of overrides is for the profile \"%.64s\", which has never been "
+                        "calibrated; correct the name, or calibrate that profile",
+                        row, store_cell(table, i, "profile")->text);
+    }
+    store_table_free(table);
+    return XOVER_OK;
 }
 
 static void check_icds(const struct session *session, const struct snapshot *snapshot,
@@ -131,6 +175,7 @@ static xover_status investigate(const struct invocation *invocation, struct sess
         status = judge_kernel(session, &invocation->kernels[judged], findings);
         judged += status == XOVER_OK;
     }
+    bool is_readable = status == XOVER_OK;
     if (status != XOVER_OK && status != XOVER_ERROR_DATABASE)
         return status;
     if (status == XOVER_ERROR_DATABASE)
@@ -138,7 +183,8 @@ static xover_status investigate(const struct invocation *invocation, struct sess
     for (; judged < invocation->kernel_count; judged++)
         add_kernel(findings, invocation->kernels[judged].kernel, MISSING, false,
                    "the database cannot be read");
-    return check_as_application(invocation, session, findings);
+    status = check_as_application(invocation, session, findings);
+    return status == XOVER_OK && is_readable ? check_stray_overrides(session, findings) : status;
 }
 
 static void print_kernel(const json_t *kernel, int name_columns)
@@ -162,6 +208,10 @@ static void print_text(const struct invocation *invocation, const struct finding
         int length = (int)strlen(invocation->kernels[i].kernel->name);
         name_columns = length > name_columns ? length : name_columns;
     }
+    for (size_t i = 0; i < json_array_size(findings->rejected); i++) {
+        print_wrapped(0, "%s", json_string_value(json_array_get(findings->rejected, i)));
+        putchar('\n');
+    }
     print_wrapped(0, "%s, machine %s, profile %s",
                   *invocation->database ? invocation->database : "No database",
                   invocation->machine.fingerprint, invocation->options.profile);
@@ -181,11 +231,11 @@ static int report(const struct invocation *invocation, const struct findings *fi
     bool is_well = findings->is_all_fresh && json_array_size(findings->problems) == 0;
     if (!invocation->options.json)
         print_text(invocation, findings);
-    else if (print_json(json_pack("{s:o, s:s, s:s, s:b, s:O, s:O}", "database",
-                                  json_text(invocation->database), "machine",
-                                  invocation->machine.fingerprint, "profile",
-                                  invocation->options.profile, "fresh", is_well, "kernels",
-                                  findings->kernels, "problems", findings->problems)) != EXIT_DONE)
+    else if (print_json(json_pack(
+                 "{s:o, s:s, s:s, s:b, s:O, s:O, s:O}", "database", json_text(invocation->database),
+                 "machine", invocation->machine.fingerprint, "profile", invocation->options.profile,
+                 "fresh", is_well, "rejected", findings->rejected, "kernels", findings->kernels,
+                 "problems", findings->problems)) != EXIT_DONE)
         return EXIT_FAILED;
     return is_well ? EXIT_DONE : EXIT_FAILED;
 }
@@ -196,7 +246,7 @@ int command_status(const struct invocation *invocation)
     struct session *session = NULL;
     if (!supervision_begin(&supervision, invocation, false))
         return EXIT_FAILED;
-    struct findings findings = {json_array(), json_array(), true};
+    struct findings findings = {json_array(), json_array(), json_array(), true};
     xover_status status = session_create(&supervision.options, &session);
     if (status == XOVER_OK)
         status = investigate(invocation, session, &findings);
@@ -204,6 +254,7 @@ int command_status(const struct invocation *invocation)
                                          : supervision_complain(&supervision, status);
     json_decref(findings.kernels);
     json_decref(findings.problems);
+    json_decref(findings.rejected);
     session_destroy(session);
     supervision_end(&supervision);
     return exit_status;

@@ -1,6 +1,8 @@
 /* Says whether a kernel's published results fit its code and this machine, and if not, why. */
 #include "tuner/supervisor/tuning.h"
 
+#include "src/dispatch/verdicts.h"
+
 #include <string.h>
 
 const char *freshness_name(enum freshness freshness)
@@ -58,6 +60,17 @@ static void compare_code(const struct tuning *tuning, char reason[MESSAGE_BYTES]
                        published->variants[i].name);
     if (!*reason && published->revision != kernel.revision)
         add_reason(reason, "its series changed");
+}
+
+static void compare_verdicts(const struct tuning *tuning, char reason[MESSAGE_BYTES])
+{
+    uint64_t tolerances = tuning->earlier->tolerances;
+    if (tuning_has_verdict_aged(tuning, VERDICT_STALE) ||
+        (tolerances && tolerances != tolerances_hash(tuning->description)))
+        add_reason(reason,
+                   "its tolerance, test ranges or input generator changed since it was verified");
+    else if (tuning->earlier->has_rejected_contender)
+        add_reason(reason, "a candidate that its choices rest on has been rejected since");
 }
 
 static bool was_tried(const struct tuning *tuning, size_t device)
@@ -145,6 +158,8 @@ enum freshness tuning_freshness(const struct tuning *tuning, char reason[MESSAGE
     if (!tuning->earlier->is_published)
         return judge_unpublished(tuning, reason);
     compare_code(tuning, reason);
+    if (!*reason)
+        compare_verdicts(tuning, reason);
     if (tuning_has_new_conditions(tuning))
         add_reason(reason, "the profile was measured under other conditions");
     if (*reason)
@@ -156,5 +171,12 @@ enum freshness tuning_freshness(const struct tuning *tuning, char reason[MESSAGE
     }
     if (tuning->earlier->has_damaged_image)
         add_reason(reason, "a compiled image is damaged");
-    return *reason ? STALE : FRESH;
+    if (*reason)
+        return STALE;
+    if (tuning_was_busy(tuning))
+        add_reason(reason,
+                   "it was timed on a busy machine; calibrating again replaces those timings");
+    if (tuning_has_verdict_aged(tuning, VERDICT_UNDATED))
+        add_reason(reason, "an earlier release verified it; calibrating again verifies it anew");
+    return FRESH;
 }

@@ -19,6 +19,9 @@ enum {
 static const double BUSY_SHARE = 0.25;
 static const double DRIFT = 0.1;
 
+/* The load is read a few times a second, so a reading is also about the heats just before it. */
+static const double LOAD_LAG_S = 0.25;
+
 /* A disturbed heat is repeated after a pause, but a machine that is always busy must still be
  * calibrated: repeats get this much time in all, plus this part of the time so far. */
 static const double BUSY_PAUSE_NS = 0.25e9;
@@ -58,11 +61,13 @@ static struct timing timing_of(const struct heat *heat, const struct entrant *en
     return timing;
 }
 
-static void record(struct heat *heat, struct entrant *entrant, bool is_skipped)
+static void record(struct heat *heat, struct entrant *entrant, bool is_skipped, bool is_busy)
 {
     entrant->outcome = entrant->answer.median_ns > 0 ? PLAN_TIMED : PLAN_CANNOT_RUN;
     struct timing timing = timing_of(heat, entrant);
     timing.is_skipped = is_skipped;
+    timing.is_busy = is_busy && entrant->outcome == PLAN_TIMED;
+    timing.taken_s = session_elapsed_s(heat->session);
     if (entrant->candidate && timing.modes < MAX_MODES)
         tuning_record(heat->tuning, &timing);
 }
@@ -73,7 +78,7 @@ static void skip(struct heat *heat, struct entrant *entrant)
     const struct timing *earlier =
         tuning_timing(heat->tuning, entrant->candidate, heat->at.shape, entrant->resident);
     entrant->answer = earlier ? earlier->answer : (struct answer){0};
-    record(heat, entrant, !earlier || earlier->is_skipped);
+    record(heat, entrant, !earlier || earlier->is_skipped, earlier && earlier->is_busy);
 }
 
 static void skip_for_memory(struct heat *heat, struct entrant *entrant)
@@ -205,10 +210,15 @@ static uint64_t foreign_modes_bit(const struct heat *heat)
     return modes >= heat->tuning->series_mode_count && modes < MAX_MODES ? UINT64_C(1) << modes : 0;
 }
 
+static bool has_passed_now(const struct heat *heat, const struct candidate *candidate)
+{
+    return candidate->has_passed && verdict_age(heat->tuning, candidate) == VERDICT_CURRENT;
+}
+
 static bool is_verified(const struct heat *heat, const struct candidate *candidate)
 {
-    return !candidate ||
-           (candidate->has_passed && !(foreign_modes_bit(heat) & ~candidate->verified_modes));
+    return !candidate || (has_passed_now(heat, candidate) &&
+                          !(foreign_modes_bit(heat) & ~candidate->verified_modes));
 }
 
 static bool verify(struct heat *heat, struct entrant *entrant)
@@ -223,13 +233,15 @@ static bool verify(struct heat *heat, struct entrant *entrant)
     }
     begin_request(heat, REQUEST_VERIFY);
     add_entry(heat, entrant);
-    if (!candidate->has_passed && foreign_modes_bit(heat))
+    bool had_passed = has_passed_now(heat, candidate);
+    if (!had_passed && foreign_modes_bit(heat))
         series_shape(heat->tuning->description, 0,
                      heat->tuning->description->series[0].given->min_size, session->request.shape);
     enum outcome outcome = session_ask(session);
     if (outcome == OUTCOME_ANSWERED && session->reply.status == XOVER_OK) {
-        candidate->verified_modes |= candidate->has_passed ? foreign_modes_bit(heat) : 0;
+        candidate->verified_modes |= had_passed ? foreign_modes_bit(heat) : 0;
         candidate->has_passed = true;
+        candidate->criteria = heat->tuning->criteria;
     } else if (outcome != OUTCOME_STOPPED) {
         assign_blame(heat, outcome);
     }
@@ -246,10 +258,10 @@ static void screen(struct heat *heat, struct entrant *entrant)
                         heat->bytes > heat->session->shared_limit_bytes;
     if (heat->bytes < 0 ||
         !schedule_accepts(heat->tuning->description, &candidate->schedule, heat->at.shape))
-        record(heat, entrant, heat->bytes < 0);
+        record(heat, entrant, heat->bytes < 0, false);
     else if (!heat->tuning->times_idle_threads &&
              schedule_has_idle_threads(heat->tuning, &candidate->schedule, heat->at.shape))
-        record(heat, entrant, false);
+        record(heat, entrant, false, false);
     else if (is_too_large || forecast_is_hopeless(heat->tuning, &call))
         skip(heat, entrant);
 }
@@ -269,7 +281,7 @@ static bool is_disturbed(struct session *session)
     if (is_busy && !session->has_noticed_load)
         session_notice(session,
                        "other programs are using %d%% of the cores; disturbed timings are taken "
-                       "again, but a quiet machine gives better results",
+                       "again, and the next calibration replaces those that stay so",
                        (int)fmin(100, 100 * session->reply.measure.others_share));
     else if (has_drifted && !is_busy && !session->has_noticed_drift)
         session_notice(session,
@@ -302,15 +314,25 @@ static enum outcome repeat_while_disturbed(struct session *session, double heat_
     return OUTCOME_ANSWERED;
 }
 
-static void record_answers(struct heat *heat)
+static void mark_busy_since(struct tuning *tuning, double since_s)
+{
+    for (size_t i = 0; i < tuning->timing_count; i++)
+        if (tuning->timings[i].taken_s > fmax(since_s, 0) && timing_is_usable(&tuning->timings[i]))
+            tuning->timings[i].is_busy = true;
+}
+
+static void record_answers(struct heat *heat, double start_s)
 {
     struct session *session = heat->session;
+    bool is_busy = session->reply.measure.others_share > BUSY_SHARE;
+    if (is_busy)
+        mark_busy_since(heat->tuning, start_s - LOAD_LAG_S);
     for (size_t i = 0; i < session->request.entry_count; i++) {
         heat->sent[i]->answer = session->reply.measure.answers[i];
         if (heat->sent[i]->answer.lacked_memory)
             skip_for_memory(heat, heat->sent[i]);
         else
-            record(heat, heat->sent[i], false);
+            record(heat, heat->sent[i], false, is_busy);
         session->timing_count++;
     }
 }
@@ -335,23 +357,39 @@ static bool time_entrants(struct heat *heat)
         if (outcome == OUTCOME_STOPPED)
             return false;
         if (outcome == OUTCOME_ANSWERED && session->reply.status == XOVER_OK)
-            record_answers(heat);
+            record_answers(heat, start_s);
         else
             assign_blame(heat, outcome);
     }
 }
 
-bool tuning_run_heat(struct tuning *tuning, const uint64_t *shape, struct entrant *entrants,
-                     size_t count, enum plan_effort effort)
+static struct heat heat_at(struct tuning *tuning, const uint64_t *shape, enum plan_effort effort)
 {
     struct heat heat = {.tuning = tuning,
                         .session = tuning->session,
-                        .at = {.modes = tuning_modes(tuning, shape), .effort = effort},
-                        .entrants = entrants,
-                        .count = count};
+                        .at = {.modes = tuning_modes(tuning, shape), .effort = effort}};
     memcpy(heat.at.shape, shape, sizeof heat.at.shape);
     heat.bytes = shape_bytes(tuning->description, shape, &heat.at.size);
     shape_format(tuning->description, shape, heat.shape_text);
+    return heat;
+}
+
+bool tuning_verify(struct tuning *tuning, struct candidate *candidate, const uint64_t *shape)
+{
+    struct heat heat = heat_at(tuning, shape, PLAN_GLANCE);
+    struct entrant entrant = {.candidate = candidate};
+    while (is_waiting(&heat, &entrant) && !is_verified(&heat, candidate))
+        if (!verify(&heat, &entrant))
+            return false;
+    return candidate->rejection || is_verified(&heat, candidate);
+}
+
+bool tuning_run_heat(struct tuning *tuning, const uint64_t *shape, struct entrant *entrants,
+                     size_t count, enum plan_effort effort)
+{
+    struct heat heat = heat_at(tuning, shape, effort);
+    heat.entrants = entrants;
+    heat.count = count;
     bool has_time = true;
     for (struct entrant *entrant = entrants; entrant < entrants + count; entrant++) {
         entrant->outcome = PLAN_UNMEASURED;

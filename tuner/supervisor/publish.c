@@ -2,6 +2,7 @@
 #include "tuner/supervisor/tuning.h"
 
 #include "src/dispatch/choices.h"
+#include "src/dispatch/verdicts.h"
 #include "tuner/catalog.h"
 
 #include <stdlib.h>
@@ -46,7 +47,8 @@ static bool draft_timings(struct draft *draft)
                                   .spread_pct = timing->answer.spread_pct,
                                   .noise = timing->answer.noise,
                                   .samples = timing->answer.samples,
-                                  .effort = (int)timing->effort};
+                                  .effort = (int)timing->effort,
+                                  .is_busy = timing->is_busy};
     }
     draft->publication.timings = draft->timings;
     return true;
@@ -60,8 +62,8 @@ static bool draft_verdicts(struct draft *draft)
     for (const struct candidate *each = draft->tuning->candidates; each; each = each->next)
         if (each->has_passed || each->rejection)
             draft->verdicts[draft->publication.verdict_count++] =
-                (struct store_verdict){each->device, each->schedule.variant, each->text,
-                                       each->rejection, each->startup_ns};
+                (struct store_verdict){each->device,    each->schedule.variant, each->text,
+                                       each->rejection, each->startup_ns,       each->criteria};
     draft->publication.verdicts = draft->verdicts;
     return true;
 }
@@ -216,6 +218,15 @@ static void discard(struct draft *draft)
     free(draft->images);
 }
 
+/* While any verdict is stale, applications must go on hearing so from xover_check. */
+static uint64_t verified_tolerances(const struct tuning *tuning)
+{
+    for (const struct candidate *each = tuning->candidates; each; each = each->next)
+        if (verdict_age(tuning, each) == VERDICT_STALE)
+            return tuning->earlier->tolerances;
+    return tolerances_hash(tuning->description);
+}
+
 bool tuning_publish(struct tuning *tuning, bool is_settled)
 {
     struct session *session = tuning->session;
@@ -227,6 +238,8 @@ bool tuning_publish(struct tuning *tuning, bool is_settled)
         .publication = {.kernel = tuning_store_kernel(tuning),
                         .profile = {options->profile, options->cold, options->interval_s * 1e9},
                         .is_settled = is_settled,
+                        .is_busy = tuning_was_busy(tuning),
+                        .tolerances = verified_tolerances(tuning),
                         .replaces_all = tuning->replaces_all,
                         .dimension_count = tuning->description->dimension_count},
         .description = catalog_to_json(tuning->description->kernel)};

@@ -1,6 +1,8 @@
 /* Keeps one kernel's candidates and timings, and takes in those of earlier calibrations. */
 #include "tuner/supervisor/tuning.h"
 
+#include "src/core/hash.h"
+#include "src/dispatch/verdicts.h"
 #include "tuner/inputs.h"
 
 #include <math.h>
@@ -73,6 +75,20 @@ static void ask_library_version(struct tuning *tuning, size_t variant)
                        session->death.reason);
 }
 
+/* A generator that kills the worker is reported once verification needs it. */
+static void ask_criteria(struct tuning *tuning)
+{
+    struct session *session = tuning->session;
+    uint64_t inputs = 0;
+    if (tuning->description->kernel->generate) {
+        session_request(session, REQUEST_GENERATOR, tuning->description);
+        bool is_answered =
+            session_ask(session) == OUTCOME_ANSWERED && session->reply.status == XOVER_OK;
+        inputs = is_answered ? session->reply.generator_hash | 1 : 1;
+    }
+    tuning->criteria = hash_number(tolerances_hash(tuning->description), inputs) | 1;
+}
+
 xover_status tuning_consult_worker(struct tuning *tuning)
 {
     struct session *session = tuning->session;
@@ -84,6 +100,7 @@ xover_status tuning_consult_worker(struct tuning *tuning)
         return fail(session->reply.status, "%s", session->reply.message);
     for (size_t i = 0; i < tuning->description->variant_count; i++)
         ask_library_version(tuning, i);
+    ask_criteria(tuning);
     if (!session_may_go_on(session) && !session->failure)
         return fail(XOVER_ERROR_STALE, "the budget ended before anything was measured");
     return session_status(session);
@@ -233,6 +250,7 @@ void tuning_reject(struct tuning *tuning, struct candidate *candidate, const cha
     free(candidate->rejection);
     candidate->rejection = strdup(reason);
     candidate->has_passed = false;
+    candidate->criteria = tuning->criteria;
     if (!candidate->rejection)
         session_fail(tuning->session, fail_memory());
 }
@@ -318,6 +336,7 @@ static void load_verdict(struct tuning *tuning, const struct store_verdict *verd
     candidate->startup_ns = verdict->startup_ns;
     if (verdict->rejection)
         tuning_reject(tuning, candidate, verdict->rejection);
+    candidate->criteria = verdict->criteria;
 }
 
 /* A timing counts only together with its candidate's verdict. */
@@ -326,6 +345,7 @@ static void load_timing(struct tuning *tuning, const struct store_timing *stored
     struct timing timing = {
         .candidate = tuning_named_candidate(tuning, stored->device, stored->schedule),
         .resident = stored->resident,
+        .is_busy = stored->is_busy,
         .effort = stored->effort > PLAN_SETTLE ? PLAN_SETTLE : (enum plan_effort)stored->effort,
         .answer = {stored->median_ns, stored->spread_pct, stored->noise,
                    .samples = stored->samples}};
@@ -354,6 +374,8 @@ xover_status tuning_load(struct tuning *tuning, bool force)
     for (size_t i = 0; i < earlier->timing_count && !has_new_conditions; i++)
         if (!force || !session->devices[earlier->timings[i].device].is_measured)
             load_timing(tuning, &earlier->timings[i]);
+    if (tuning_was_busy(tuning) || tuning_has_verdict_aged(tuning, VERDICT_UNDATED))
+        earlier->is_settled = false;
     return session_status(session);
 }
 
@@ -382,6 +404,13 @@ static bool was_variant_tried(const struct tuning *tuning, size_t device, size_t
 
 /* The planner takes a shape as searched once any of a device's times there is more than a glance.
  */
+void tuning_reopen_device(struct tuning *tuning, size_t device)
+{
+    for (size_t i = 0; i < tuning->timing_count; i++)
+        if (tuning->timings[i].candidate->device == device)
+            tuning->timings[i].effort = PLAN_GLANCE;
+}
+
 void tuning_reopen(struct tuning *tuning)
 {
     for (size_t device = 0; device < tuning->session->device_count; device++) {
@@ -389,10 +418,9 @@ void tuning_reopen(struct tuning *tuning)
         for (size_t i = 0; i < tuning->description->variant_count; i++)
             has_news |=
                 tuning_is_eligible(tuning, device, i) && !was_variant_tried(tuning, device, i);
-        if (!has_news || !tuning->session->devices[device].is_measured)
-            continue;
-        for (size_t i = 0; i < tuning->timing_count; i++)
-            if (tuning->timings[i].candidate->device == device)
-                tuning->timings[i].effort = PLAN_GLANCE;
+        if (has_news && tuning->session->devices[device].is_measured)
+            tuning_reopen_device(tuning, device);
     }
+    tuning_verify_again(tuning);
+    tuning_time_again(tuning);
 }

@@ -14,6 +14,7 @@ struct candidate {
     size_t configuration; /* its place among its variant's schedules */
     char text[SCHEDULE_TEXT_BYTES];
     bool has_passed, has_hung;
+    uint64_t criteria; /* by which it passed or was rejected; 0 if the database does not say */
     uint64_t verified_modes; /* a bit for each of tuning->modes that no series has */
     char *rejection;         /* the reason, or NULL */
     double startup_ns;       /* 0 if not measured */
@@ -30,6 +31,8 @@ struct timing {
     double size;
     bool resident;
     bool is_skipped; /* left unmeasured, being too slow or too large; never stored */
+    bool is_busy;    /* other programs were using the cores */
+    double taken_s;  /* into this session; 0 if it is from an earlier one */
     enum plan_effort effort;
     struct answer answer;
 };
@@ -47,7 +50,10 @@ struct tuning {
     struct description *description;
     struct space spaces[MAX_VARIANTS];
     struct store_variant variants[MAX_VARIANTS];
-    struct store_results *earlier; /* as the session found them */
+    /* As the session found them, but not settled if some are to be verified or timed again. */
+    struct store_results *earlier;
+    /* A hash of the tolerances, test ranges and generated inputs; 0 without a worker to ask. */
+    uint64_t criteria;
 
     uint64_t modes[MAX_MODES][XOVER_MAX_DIMENSIONS]; /* the series' come first */
     size_t mode_count, series_mode_count;
@@ -75,15 +81,20 @@ xover_status tuning_create(struct session *session, const xover_kernel *kernel,
 void tuning_destroy(struct tuning *tuning); /* accepts NULL */
 
 /* One of these two comes next. The first checks that the worker has the kernel, and asks it for the
- * libraries' versions. The second, for a kernel that cannot be run, takes the published ones. */
+ * libraries' versions and the criteria. The second, for a kernel that cannot be run, takes the
+ * published ones. */
 xover_status tuning_consult_worker(struct tuning *tuning);
 xover_status tuning_assume_libraries(struct tuning *tuning);
 
 /* Takes in the database's results; with `force`, only those of devices that are not measured. */
 xover_status tuning_load(struct tuning *tuning, bool force);
 
-/* Has the planner search again on each device where there is something new to try. */
+/* Verifies again what is out of date, times again what was timed on a busy machine, and has the
+ * planner search again on each device where there is something new to try. */
 void tuning_reopen(struct tuning *tuning);
+
+/* Has the planner search the device again. */
+void tuning_reopen_device(struct tuning *tuning, size_t device);
 
 /* Whether the profile was published with other conditions than the session has. */
 bool tuning_has_new_conditions(const struct tuning *tuning);
@@ -130,8 +141,28 @@ const struct store_variant *find_variant(const struct store_kernel *kernel,
 
 const char *freshness_name(enum freshness freshness);
 
-/* Judges what tuning_load found. */
+/* Judges what tuning_load found. Fresh results have a reason if calibration would renew them. */
 enum freshness tuning_freshness(const struct tuning *tuning, char reason[MESSAGE_BYTES]);
+
+/* ---- renewal.c ---- */
+
+enum verdict_age {
+    VERDICT_CURRENT, /* or there is none */
+    VERDICT_UNDATED, /* from a release that did not store its criteria */
+    VERDICT_STALE    /* reached by other criteria */
+};
+
+enum verdict_age verdict_age(const struct tuning *tuning, const struct candidate *candidate);
+
+/* On a device that the session measures. */
+bool tuning_has_verdict_aged(const struct tuning *tuning, enum verdict_age age);
+
+/* Whether enough of those devices' timings are from a busy machine to be worth taking again. */
+bool tuning_was_busy(const struct tuning *tuning);
+
+/* Each keeps what it has no time for, and the second what it could not improve. */
+void tuning_verify_again(struct tuning *tuning);
+void tuning_time_again(struct tuning *tuning);
 
 /* ---- forecast.c ---- */
 
@@ -158,6 +189,9 @@ struct entrant {
 
 struct request_entry tuning_request_entry(const struct tuning *tuning,
                                           const struct candidate *candidate);
+
+/* Unless its verdict is current and covers the shape's modes. Times nothing. */
+bool tuning_verify(struct tuning *tuning, struct candidate *candidate, const uint64_t *shape);
 
 /* Verifies the entrants that need it, times them interleaved, and records their timings. */
 bool tuning_run_heat(struct tuning *tuning, const uint64_t *shape, struct entrant *entrants,

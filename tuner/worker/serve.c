@@ -1,7 +1,9 @@
 /* The hand-over, and the worker's loop of requests. */
 #include "tuner/worker/worker.h"
 
+#include "src/dispatch/reference.h"
 #include "tuner/catalog.h"
+#include "tuner/generator.h"
 #include "tuner/os/process.h"
 #include "tuner/verify.h"
 
@@ -97,7 +99,9 @@ static xover_status find_kernel(struct worker *worker)
         if (!known->kernel || !known->kernel->name || strcmp(known->kernel->name, name) != 0)
             continue;
         has_namesake = true;
-        if (!known->description && description_create(known->kernel, &known->description))
+        /* An audit's dispatched call may name the reference as its variant. */
+        if (!known->description && (description_create(known->kernel, &known->description) ||
+                                    reference_add(known->description)))
             continue;
         worker->description = known->description;
         if (known->description->revision == worker->request.revision)
@@ -142,6 +146,9 @@ static xover_status serve(struct worker *worker)
         return serve_library(worker);
     case REQUEST_DESCRIBE:
         return XOVER_OK;
+    case REQUEST_GENERATOR:
+        worker_step(worker, STEP_REFERENCE, NONE, 0);
+        return generator_hash(worker->description, &worker->reply.generator_hash);
     case REQUEST_DEVICE:
         return serve_device(worker);
     case REQUEST_VERIFY:

@@ -115,9 +115,19 @@ static bool has_several_devices(const struct study *study)
     return stored->contenders[0].device != stored->contenders[stored->contender_count - 1].device;
 }
 
+static void emit_rejected_devices(FILE *page, const struct study *study)
+{
+    const struct store_table *table = study->results->views[VIEW_REJECTED_DEVICES];
+    for (size_t row = 0; row < table->row_count; row++)
+        if (cell_is(table, row, "kernel", study->name))
+            emit(page, "<b>Every candidate on %s was rejected.</b> ",
+                 store_cell(table, row, "device")->text);
+}
+
 void emit_answer(FILE *page, const struct study *study, size_t series)
 {
     const struct ladder *on_host = study_ladder(study, series, CPU_SEAT);
+    emit_rejected_devices(page, study);
     if (!study->model) {
         emit(page, "Its results cannot be read; run <code>xover calibrate</code>.");
     } else if (!on_host) {

@@ -16,8 +16,9 @@ static struct store_table *read_all_kernels(const char *database)
 
 static int read_results(struct report *report)
 {
-    static const enum store_view VIEWS[] = {VIEW_KERNELS, VIEW_DESCRIPTIONS, VIEW_TIMINGS,
-                                            VIEW_CROSSOVERS, VIEW_REJECTIONS};
+    static const enum store_view VIEWS[] = {VIEW_KERNELS,    VIEW_DESCRIPTIONS,
+                                            VIEW_TIMINGS,    VIEW_CROSSOVERS,
+                                            VIEW_REJECTIONS, VIEW_REJECTED_DEVICES};
     const struct invocation *invocation = report->invocation;
     int status = results_read(invocation, VIEWS, XOVER_COUNT(VIEWS), &report->results);
     const struct store_table *all = report->all_kernels = read_all_kernels(invocation->database);
