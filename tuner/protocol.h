@@ -53,6 +53,7 @@ struct request {
     char kernel[MAX_KERNEL_NAME_LENGTH + 1];
     uint64_t revision;
     uint64_t shape[XOVER_MAX_DIMENSIONS];
+    double asked_size; /* of the largest shape that the user added; verification may go there */
     enum plan_effort effort;
     char profile[PROFILE_NAME_BYTES];
     bool cold;

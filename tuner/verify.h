@@ -21,6 +21,10 @@ enum {
     MAX_EDGE_TRIALS = 256
 };
 
+/* The largest size that the kernel's author gave. Whatever `max_size` says, no setting below is
+ * larger than the end of its own series, unless the user asked for such a size. */
+double trial_largest_size(const struct description *description);
+
 /* Legal settings of at most about `max_size`, for every series: round sizes, primes, and each
  * dimension at 0 and at 1. Returns how many. */
 size_t trial_edges(const struct description *description, double max_size, uint64_t seed,
@@ -31,9 +35,11 @@ bool trial_random(const struct description *description, double max_size, uint64
                   struct trial_setting *out);
 
 /* An odd shape near the series, just large enough to give the schedule several tiles or groups in
- * every direction, or else of about `max_size`. False if the schedule accepts none. */
+ * every direction, or else of about `max_size`. `asked_size` is of a shape that is to be measured,
+ * which may be past the series' end. False if the schedule accepts none. */
 bool trial_spanning(const struct description *description, const struct schedule *schedule,
-                    size_t series, double max_size, uint64_t seed, struct trial_setting *out);
+                    size_t series, double max_size, double asked_size, uint64_t seed,
+                    struct trial_setting *out);
 
 /* A setting's inputs and the reference's outputs, for any number of candidates. */
 struct trial;

@@ -138,6 +138,7 @@ xover_status pinned_call_create(xover_context *ctx, const xover_kernel *kernel,
     const struct description *description = call.stage.binding->description;
     call.stage.choice =
         (struct choice){.seat = slot->seat, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
+    call.stage.is_forced = true;
     const xover_variant *variant = stage_variant(&call.stage);
     if (variant->backend != slot->backend || variant->vector_unit > os_vector_unit() ||
         !schedule_accepts(description, schedule, shape) ||

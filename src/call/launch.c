@@ -1,6 +1,7 @@
 /* Shares a CPU function among threads, and turns a variant's formulas into launches. */
 #include "src/call/launch.h"
 
+#include "src/call/fit.h"
 #include "src/context/trace.h"
 #include "src/core/status.h"
 #include "src/device/cpu/pool.h"
@@ -110,6 +111,7 @@ static void list_arguments(const struct stage *stage, struct launch_values *valu
 {
     const struct description *description = stage->binding->description;
     const struct variant *variant = &description->variants[stage->choice.schedule.variant];
+    launch->is_forced = stage->is_forced;
     launch->argument_count = 0;
     for (size_t i = 0; i < description->argument_count; i++) {
         const struct argument *argument = &description->arguments[i];
@@ -147,31 +149,56 @@ static bool find_geometry(const struct launch_formulas *formulas, const int64_t 
     return is_valid;
 }
 
+static bool is_empty(const struct launch *launch)
+{
+    return !launch->groups[0] || !launch->groups[1] || !launch->groups[2];
+}
+
+/* Fills in all of a variant's launches, and checks them. One with an empty grid is checked too, so
+ * that a schedule which never fits, and so was never verified, runs at no shape. */
+static xover_status plan_launches(const struct slot *slot, const struct stage *stage,
+                                  struct launch_values *values, struct launch *launches)
+{
+    const struct variant *variant =
+        &stage->binding->description->variants[stage->choice.schedule.variant];
+    xover_status status = XOVER_OK;
+    for (size_t i = 0; i < variant->launch_count && !status; i++) {
+        struct launch *launch = &launches[i];
+        list_arguments(stage, values, launch);
+        if (!find_geometry(&variant->launches[i], values->variables, launch))
+            status =
+                fail(XOVER_ERROR_UNAVAILABLE, "the geometry of launches[%zu] is out of range", i);
+        else if (is_empty(launch))
+            status = check_least_geometry(slot, stage, values->variables, i);
+        else
+            status = slot->driver->check_launch(slot->device, stage->runner->entries[i], launch);
+    }
+    return status;
+}
+
 static xover_status launch_source(struct run *run, struct slot *slot, const struct stage *stage,
                                   const xover_value *arguments, bool *has_begun)
 {
     const struct description *description = stage->binding->description;
     const struct variant *variant = &description->variants[stage->choice.schedule.variant];
     struct launch_values values;
-    struct launch launch;
+    struct launch launches[XOVER_MAX_LAUNCHES];
     for (size_t i = 0; i < description->argument_count; i++)
         values.arguments[i] = arguments[i];
     schedule_variables(description, &stage->choice.schedule, stage->shape, values.variables);
-    list_arguments(stage, &values, &launch);
     int64_t scratch_bytes = formula_value(&variant->scratch_bytes, values.variables, 0);
     xover_status status = XOVER_OK;
     if (scratch_bytes < 0)
         return fail(XOVER_ERROR_UNAVAILABLE, "scratch_bytes overflows");
     if (variant->given->scratch_bytes)
         status = run_scratch(run, slot, (size_t)scratch_bytes, &values.scratch);
+    if (!status)
+        status = plan_launches(slot, stage, &values, launches);
     for (size_t i = 0; i < variant->launch_count && !status; i++) {
-        if (!find_geometry(&variant->launches[i], values.variables, &launch))
-            return fail(XOVER_ERROR_UNAVAILABLE, "the geometry of launches[%zu] is out of range",
-                        i);
-        if (!launch.groups[0] || !launch.groups[1] || !launch.groups[2])
+        if (is_empty(&launches[i]))
             continue;
         status = slot->driver->launch(slot->device, run_queue(run, slot), stage->runner->entries[i],
-                                      &launch);
+                                      &launches[i]);
         *has_begun |= status != XOVER_ERROR_UNAVAILABLE && status != XOVER_ERROR_DESCRIPTION;
     }
     return status;
@@ -181,7 +208,9 @@ static xover_status launch_callback(struct run *run, struct slot *slot, const st
                                     xover_work *work, bool *has_begun)
 {
     work->queue = run_queue(run, slot);
-    xover_status status = slot->driver->enter(slot->device, work);
+    xover_status status = slot->driver->check_callback(slot->device, stage->is_forced);
+    if (!status)
+        status = slot->driver->enter(slot->device, work);
     if (status)
         return status;
     status = stage_variant(stage)->callback(work);

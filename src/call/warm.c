@@ -74,10 +74,17 @@ static xover_status begin_on_series(xover_context *ctx, const struct description
     return stage_begin(ctx, description->kernel, shape, NULL, out);
 }
 
+enum warm_cause {
+    WARM_NAMED,   /* xover_warm, of this device */
+    WARM_ALL,     /* xover_warm, of every device */
+    WARM_FOR_CALL /* an unforced call, in the background */
+};
+
 struct warming {
     struct slot *slot;
     const struct description *description;
     char rejection[MESSAGE_BYTES]; /* one that bars a schedule from a device that was named */
+    bool is_asked_for;
     size_t count;
     struct schedule schedules[MAX_WARMED];
     size_t series[MAX_WARMED]; /* one on which each was found */
@@ -122,6 +129,10 @@ static xover_status list_schedules(struct warming *warming, bool is_named)
                 add_schedule(warming, &choices[0], i);
             else if (!*warming->rejection && check_rejections(question))
                 text_append(warming->rejection, MESSAGE_BYTES, ": %s", xover_last_error());
+            /* A default may give unforced calls another schedule than forced ones get. */
+            question->forced = NULL;
+            if (is_named && choose(question, &choices[0]))
+                add_schedule(warming, &choices[0], i);
         }
     }
     return XOVER_OK;
@@ -147,6 +158,7 @@ static xover_status warm_schedule(const struct warming *warming, size_t index)
             continue;
         stage.choice = (struct choice){
             .seat = slot->seat, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
+        stage.is_forced = warming->is_asked_for;
         stage.runner = runner;
         status = launch_on_scratch(slot, &stage);
     }
@@ -155,9 +167,11 @@ static xover_status warm_schedule(const struct warming *warming, size_t index)
 
 /* Fails only if there was something to warm, and none of it could be. */
 static xover_status warm_slot(struct slot *slot, const struct description *description,
-                              bool is_named)
+                              enum warm_cause cause)
 {
-    struct warming warming = {.slot = slot, .description = description};
+    struct warming warming = {
+        .slot = slot, .description = description, .is_asked_for = cause != WARM_FOR_CALL};
+    bool is_named = cause == WARM_NAMED;
     xover_status status = list_schedules(&warming, is_named);
     if (!status && warming.count && !slots_are_listed(slot->ctx, slot->backend)) {
         slots_list(slot->ctx, slot->backend);
@@ -183,7 +197,7 @@ static xover_status warm_named(xover_context *ctx, const struct description *des
     xover_status status = slot_named(ctx, device, &named);
     for (size_t i = 0; i < ctx->slot_count && !status; i++)
         if (ctx->slots[i]->backend == named->backend && ctx->slots[i]->index == named->index)
-            status = warm_slot(ctx->slots[i], description, true);
+            status = warm_slot(ctx->slots[i], description, WARM_NAMED);
     return status;
 }
 
@@ -207,7 +221,7 @@ xover_status xover_warm(xover_context *ctx, const xover_kernel *kernel, const ch
     }
     /* A device that cannot be warmed is simply not chosen. */
     for (size_t i = 0; i < ctx->slot_count && status != XOVER_ERROR_MEMORY; i++)
-        status = warm_slot(ctx->slots[i], description, false);
+        status = warm_slot(ctx->slots[i], description, WARM_ALL);
     return status == XOVER_ERROR_MEMORY ? status : XOVER_OK;
 }
 
@@ -222,7 +236,7 @@ static void do_warm_job(struct job *job)
 {
     struct warm_job *warm = (struct warm_job *)job;
     const struct runner *runner;
-    if (warm_slot(warm->slot, warm->description, false) == XOVER_OK)
+    if (warm_slot(warm->slot, warm->description, WARM_FOR_CALL) == XOVER_OK)
         runner_prepare(warm->slot, warm->description, &warm->schedule, &runner);
     warm->slot->warming = NULL;
     context_changed(warm->slot->ctx);

@@ -111,7 +111,10 @@ static xover_status build(struct slot *slot, struct runner *runner)
 static xover_status set_up(struct slot *slot, struct runner *runner, const xover_variant *given)
 {
     xover_work work = {.queue = slot->queue};
-    xover_status status = slot->driver ? slot->driver->enter(slot->device, &work) : XOVER_OK;
+    xover_status status =
+        slot->driver ? slot->driver->check_callback(slot->device, true) : XOVER_OK;
+    if (!status && slot->driver)
+        status = slot->driver->enter(slot->device, &work);
     if (status)
         return status;
     xover_set_error(XOVER_OK, "its set-up failed");

@@ -21,10 +21,11 @@ xover_status check_geometry(const char *entry_name, const struct launch *launch,
         return fail(XOVER_ERROR_UNAVAILABLE,
                     "%s: groups of %zu items, but the device takes %zu for this entry", entry_name,
                     items, limits->group_items);
-    if (launch->local_bytes > limits->local_bytes)
+    size_t local_bytes = launch->local_bytes + limits->declared_local_bytes;
+    if (local_bytes > limits->local_bytes)
         return fail(XOVER_ERROR_UNAVAILABLE,
-                    "%s: %zu bytes of local memory, but the device has %zu for this entry",
-                    entry_name, launch->local_bytes, limits->local_bytes);
+                    "%s: %zu bytes of local memory, but the device has %zu", entry_name,
+                    local_bytes, limits->local_bytes);
     return XOVER_OK;
 }
 

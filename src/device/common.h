@@ -8,13 +8,6 @@ enum {
     UUID_BYTES = 16
 };
 
-/* The most that an entry can be launched with, on its device. */
-struct launch_limits {
-    size_t groups[3], group_size[3];
-    size_t group_items; /* the product of the group's sizes */
-    size_t local_bytes;
-};
-
 /* XOVER_ERROR_UNAVAILABLE, naming the limit, if the launch is beyond one. */
 xover_status check_geometry(const char *entry_name, const struct launch *launch,
                             const struct launch_limits *limits);

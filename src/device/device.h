@@ -58,9 +58,18 @@ struct launch {
     size_t groups[3], group_size[3];
     size_t local_bytes; /* in OpenCL, one more argument if has_local */
     bool has_local;
+    bool is_forced; /* the caller asked for this device */
     size_t argument_count;
     void *arguments[MAX_LAUNCH_ARGUMENTS]; /* each points to the value, or to the memory handle */
     size_t argument_bytes[MAX_LAUNCH_ARGUMENTS];
+};
+
+/* The most that an entry can be launched with, on its device. */
+struct launch_limits {
+    size_t groups[3], group_size[3];
+    size_t group_items;          /* the product of the group's sizes */
+    size_t local_bytes;          /* of the device */
+    size_t declared_local_bytes; /* what the entry's own arrays take of that */
 };
 
 /* Where the application's memory lives. */
@@ -98,8 +107,7 @@ struct backend {
     /* These three only enqueue. Bytes between rows are never written. */
     xover_status (*upload)(struct device *device, void *queue, const struct transfer *transfer);
     xover_status (*download)(struct device *device, void *queue, const struct transfer *transfer);
-    /* XOVER_ERROR_UNAVAILABLE if the geometry is beyond the device or the entry, and
-     * XOVER_ERROR_DESCRIPTION if the entry takes other arguments. Nothing has then run. */
+    /* Only after check_launch has accepted it. */
     xover_status (*launch)(struct device *device, void *queue, struct entry *entry,
                            const struct launch *launch);
     xover_status (*wait)(struct device *device, void *queue);
@@ -110,10 +118,18 @@ struct backend {
     xover_status (*build)(struct device *device, const struct program_source *source,
                           struct program **out);
     xover_status (*find_entry)(struct program *program, const char *name, struct entry **out);
+    const struct launch_limits *(*entry_limits)(const struct entry *entry);
+    /* Queues nothing. XOVER_ERROR_UNAVAILABLE if the geometry is beyond the entry's limits or the
+     * driver could not survive the launch, and XOVER_ERROR_DESCRIPTION if the entry takes other
+     * arguments. */
+    xover_status (*check_launch)(struct device *device, struct entry *entry,
+                                 const struct launch *launch);
     /* The compiled image, which the caller frees. */
     xover_status (*program_image)(struct program *program, void **image, size_t *bytes);
     void (*destroy_program)(struct program *program);
 
+    /* XOVER_ERROR_UNAVAILABLE if the driver might not survive a variant's callback. */
+    xover_status (*check_callback)(struct device *device, bool is_forced);
     /* Bracket a variant's callback: enter fills work->context and work->device, and makes a CUDA
      * context current until leave. */
     xover_status (*enter)(struct device *device, xover_work *work);

@@ -177,6 +177,23 @@ bool os_has_address_limit(void)
     return soft_limit(RLIMIT_AS) != NO_LIMIT || soft_limit(RLIMIT_DATA) != NO_LIMIT;
 }
 
+static uint64_t spare_bytes(int resource, const char *field)
+{
+    uint64_t limit = soft_limit(resource);
+    if (limit == NO_LIMIT)
+        return NO_LIMIT;
+    char table[TABLE_BYTES];
+    os_read_text(table, sizeof table, "/proc/self/status");
+    const char *line = strstr(table, field);
+    uint64_t used_kib = line ? strtoull(line + strlen(field), NULL, 10) : 0;
+    return limit - least(used_kib << 10, limit);
+}
+
+uint64_t os_spare_address_bytes(void)
+{
+    return least(spare_bytes(RLIMIT_AS, "VmSize:"), spare_bytes(RLIMIT_DATA, "VmData:"));
+}
+
 static uint64_t spare_threads_in_group(const char *folder, bool is_v1)
 {
     (void)is_v1;

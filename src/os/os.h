@@ -15,7 +15,8 @@ xover_vector_unit os_vector_unit(void); /* the widest that processor and system 
 size_t os_last_cache_bytes(void);
 uint64_t os_available_memory_bytes(void); /* within the cgroup's limit too */
 
-bool os_has_address_limit(void); /* as set by `ulimit -v` or `ulimit -d` */
+bool os_has_address_limit(void);       /* as set by `ulimit -v` or `ulimit -d` */
+uint64_t os_spare_address_bytes(void); /* what those limits leave; UINT64_MAX without them */
 
 /* How many more threads `ulimit -u` and the cgroup's pids.max allow, at the least. */
 uint64_t os_spare_threads(void);
@@ -23,6 +24,9 @@ uint64_t os_spare_threads(void);
 /* Starts a thread that may run on all of the process's cores, and never takes the application's
  * signals: all but its own faults are blocked. */
 bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data);
+
+/* Whether that many more threads can run at once, found by starting them. */
+bool os_can_start_threads(size_t count);
 
 /* Has `finish`, always the same function, called when the process exits: ahead of drivers' exit
  * handlers, if it is this thread that exits. It is also called when this thread ends. */

@@ -6,6 +6,7 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,6 +34,29 @@ bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data)
     os_repin(&pinning);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
+}
+
+static void *pass_gate(void *gate)
+{
+    pthread_mutex_lock(gate);
+    pthread_mutex_unlock(gate);
+    return NULL;
+}
+
+bool os_can_start_threads(size_t count)
+{
+    pthread_t *threads = calloc(count, sizeof *threads);
+    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    size_t started = 0;
+    pthread_mutex_lock(&gate);
+    while (threads && started < count && os_thread_start(&threads[started], pass_gate, &gate))
+        started++;
+    pthread_mutex_unlock(&gate);
+    for (size_t i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    pthread_mutex_destroy(&gate);
+    free(threads);
+    return started == count;
 }
 
 void os_sleep_on(_Atomic uint32_t *word, uint32_t value)

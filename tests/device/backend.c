@@ -192,8 +192,7 @@ static void a_build_error_carries_the_log_with_the_authors_line(void **state)
     struct program *program;
     assert_fails(the.backend->build(the.device, &source, &program), XOVER_ERROR_DEVICE, "misspelt");
     const char *place = rig.backend == XOVER_CUDA ? "faulty(3)" : "faulty:3:";
-    if (!is_oclgrind(&the.devices[0])) /* its messages ignore #line */
-        assert_non_null(strstr(xover_last_error(), place));
+    assert_non_null(strstr(xover_last_error(), place));
     assert_false(the.backend->is_lost(the.device));
 }
 
@@ -206,9 +205,9 @@ static void an_entry_is_found_once_or_named_as_missing(void **state)
                  "subtract");
 }
 
-static xover_status launch_entry(const char *name, const struct launch *launch)
+static xover_status check_launch(const char *name, const struct launch *launch)
 {
-    return the.backend->launch(the.device, the.queue, entry_named(name), launch);
+    return the.backend->check_launch(the.device, entry_named(name), launch);
 }
 
 static void geometry_beyond_the_device_is_unavailable(void **state)
@@ -220,18 +219,18 @@ static void geometry_beyond_the_device_is_unavailable(void **state)
     const struct launch good = add_launch(&memory, &n, &addend);
     struct launch launch = good;
     launch.group_size[0] = most_items + 1;
-    assert_fails(launch_entry("add", &launch), XOVER_ERROR_UNAVAILABLE, "along x");
+    assert_fails(check_launch("add", &launch), XOVER_ERROR_UNAVAILABLE, "along x");
     launch.group_size[0] = most_items / 2;
     launch.group_size[1] = 4;
-    assert_fails(launch_entry("add", &launch), XOVER_ERROR_UNAVAILABLE, "for this entry");
+    assert_fails(check_launch("add", &launch), XOVER_ERROR_UNAVAILABLE, "for this entry");
     launch = good;
     launch.groups[1] = rig.backend == XOVER_CUDA ? 65536 : SIZE_MAX / 2;
-    assert_fails(launch_entry("add", &launch), XOVER_ERROR_UNAVAILABLE, "groups along y");
+    assert_fails(check_launch("add", &launch), XOVER_ERROR_UNAVAILABLE, "groups along y");
     launch = good;
     launch.argument_count = 1;
     launch.has_local = true;
     launch.local_bytes = the.devices[0].max_local_bytes + 1;
-    assert_fails(launch_entry("reverse", &launch), XOVER_ERROR_UNAVAILABLE, "local memory");
+    assert_fails(check_launch("reverse", &launch), XOVER_ERROR_UNAVAILABLE, "local memory");
     assert_adds(the.device, the.queue, the.program, memory);
 }
 
@@ -242,10 +241,10 @@ static void arguments_that_the_entry_does_not_take_are_refused(void **state)
     uint32_t addend = 1;
     struct launch launch = add_launch(&memory, &n, &addend);
     launch.argument_count = 2;
-    assert_fails(launch_entry("add", &launch), XOVER_ERROR_DESCRIPTION, "takes 3 arguments");
+    assert_fails(check_launch("add", &launch), XOVER_ERROR_DESCRIPTION, "takes 3 arguments");
     launch.argument_count = 3;
     launch.argument_bytes[1] = 4;
-    assert_fails(launch_entry("add", &launch), XOVER_ERROR_DESCRIPTION, "argument 2");
+    assert_fails(check_launch("add", &launch), XOVER_ERROR_DESCRIPTION, "argument 2");
     assert_adds(the.device, the.queue, the.program, memory);
 }
 
@@ -277,7 +276,7 @@ static void a_device_opened_twice_has_one_context_and_ordered_queues(void **stat
     struct launch launch = add_launch(&memory, &n, &addend);
     assert_ok(the.backend->upload(the.device, the.queue, &up));
     for (int i = 0; i < 10; i++)
-        assert_ok(launch_entry("add", &launch));
+        assert_ok(the.backend->launch(the.device, the.queue, entry_named("add"), &launch));
     assert_ok(the.backend->order(second, the.queue, queue));
     assert_ok(the.backend->download(second, queue, &down));
     assert_ok(the.backend->wait(second, queue));

@@ -9,6 +9,11 @@ set_target_properties(generated_kernels PROPERTIES LINK_LIBRARIES xover_warnings
 xover_test(generated_results SOURCES results.c maps.c reductions.c stencils.c
   LIBRARIES generated_kernels)
 xover_test(generated_descriptions SOURCES descriptions.c LIBRARIES generated_kernels)
+if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR AND NOT XOVER_TEST_REAL_GPU)
+  add_test(NAME generated_descriptions_like_nvidia COMMAND test_generated_descriptions)
+  xover_test_environment(generated_descriptions_like_nvidia
+    OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/sim_opencl/faulty.icd SIM_OPENCL_LIKE_NVIDIA=1)
+endif()
 if(XOVER_CUDA AND XOVER_NVRTC)
   set(nvrtc "TEST_NVRTC=\"${XOVER_NVRTC}\"")
   target_compile_definitions(test_generated_descriptions PRIVATE ${nvrtc})

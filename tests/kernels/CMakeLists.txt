@@ -25,6 +25,11 @@ if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR)
   kernels_on(opencl ARGUMENTS opencl:0 100000 10 tall)
   set_tests_properties(kernels_opencl PROPERTIES LABELS slow)
 
+  if(NOT XOVER_TEST_REAL_GPU)
+    kernels_on(opencl_like_nvidia ARGUMENTS opencl:0 3000 1 short histogram_u8 ENVIRONMENT
+      OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/sim_opencl/faulty.icd SIM_OPENCL_LIKE_NVIDIA=1)
+  endif()
+
   # Oclgrind reports what it finds and carries on, so its output decides.
   find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
   if(OCLGRIND_ICD)

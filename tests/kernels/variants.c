@@ -1,6 +1,7 @@
 /* Checks every variant of every built-in kernel against its reference, on one device.
  *
  *     test_kernels_cpu [DEVICE [MAX_SIZE [RANDOM_TRIALS [tall|short [KERNEL]]]]] */
+#include "src/call/fit.h"
 #include "src/os/os.h"
 #include "tests/kernels/trials.h"
 #include "tuner/labels.h"
@@ -84,7 +85,8 @@ static void check_whole_deck(struct check *check, const struct deck *deck)
     for (size_t i = 0; i < deck->count; i++) {
         struct trial_setting setting;
         struct trial *trial;
-        if (!trial_spanning(check->description, &deck->schedules[i], 0, run.max_size, i, &setting))
+        if (!trial_spanning(check->description, &deck->schedules[i], 0, run.max_size, 0, i,
+                            &setting))
             continue;
         assert_int_equal(trial_create(check->description, &setting, &trial), XOVER_OK);
         check_schedule(check, &deck->schedules[i], trial);
@@ -136,6 +138,19 @@ static void check_tall_arrays(struct check *check)
     }
 }
 
+/* Such a schedule would only take the turn of one that can be checked. */
+static void drop_what_never_fits(const struct description *description, struct deck *deck)
+{
+    uint64_t shape[XOVER_MAX_DIMENSIONS] = {0};
+    assert_true(series_shape(description, 0, description->series[0].given->min_size, shape));
+    size_t kept = 0;
+    for (size_t i = 0; i < deck->count; i++)
+        if (!schedule_never_fits(run.ctx, description->kernel, shape, run.device,
+                                 &deck->schedules[i]))
+            deck->schedules[kept++] = deck->schedules[i];
+    deck->count = kept;
+}
+
 static void every_variant_matches_the_reference(void **state)
 {
     const xover_kernel *kernel = *state;
@@ -146,6 +161,7 @@ static void every_variant_matches_the_reference(void **state)
     for (size_t i = 0; i < kernel->variant_count; i++) {
         if (is_checked(&kernel->variants[i])) {
             assert_true(deck_create(check.description, i, &check.decks[i]));
+            drop_what_never_fits(check.description, &check.decks[i]);
             checked_count++;
         }
     }

@@ -8,12 +8,17 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
+
+enum {
+    NVIDIA_GROUP_ITEMS = 256
+};
 
 static cl_icd_dispatch pocl;
 static cl_platform_id platform;
@@ -175,6 +180,57 @@ static cl_int wrap_clGetDeviceInfo(cl_device_id device, cl_device_info name, siz
     return error;
 }
 
+static bool is_like_nvidia(void)
+{
+    return number_in("SIM_OPENCL_LIKE_NVIDIA", 0) != 0;
+}
+
+static cl_int limited_group_info(cl_kernel kernel, cl_device_id device, cl_uint name, size_t bytes,
+                                 void *value, size_t *needed_bytes)
+{
+    cl_int error = wrap_clGetKernelWorkGroupInfo(kernel, device, name, bytes, value, needed_bytes);
+    if (error == CL_SUCCESS && value && name == CL_KERNEL_WORK_GROUP_SIZE)
+        *(size_t *)value = NVIDIA_GROUP_ITEMS;
+    return error;
+}
+
+/* Names the source as NVIDIA does, and blanks its #line directives. */
+static cl_program program_without_lines(cl_context context, cl_uint count, const char **parts,
+                                        const size_t *lengths, cl_int *error)
+{
+    char *text;
+    size_t bytes;
+    FILE *stream = open_memstream(&text, &bytes);
+    if (!stream)
+        abort();
+    fputs("#line 1 \"<kernel>\"\n", stream);
+    for (cl_uint i = 0; i < count; i++)
+        fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), stream);
+    fclose(stream);
+    for (char *at = text; (at = strstr(at, "\n#line ")); at++)
+        memset(at + 1, ' ', strcspn(at + 1, "\n"));
+    cl_program program =
+        wrap_clCreateProgramWithSource(context, 1, &(const char *){text}, NULL, error);
+    free(text);
+    return program;
+}
+
+/* PoCL starts a line with "error: ", and Clang's own order has the place first. */
+static cl_int log_with_places_first(cl_program program, cl_device_id device, cl_uint name,
+                                    size_t bytes, void *value, size_t *needed_bytes)
+{
+    static const char LABEL[] = "error: ";
+    cl_int error = pocl.clGetProgramBuildInfo(program, device, name, bytes, value, needed_bytes);
+    if (error != CL_SUCCESS || !value || name != CL_PROGRAM_BUILD_LOG)
+        return error;
+    for (char *at = value; (at = strstr(at, "error: <kernel>:")); at++) {
+        size_t place_bytes = strcspn(at + strlen(LABEL), " ") + 1;
+        memmove(at, at + strlen(LABEL), place_bytes);
+        memcpy(at + place_bytes, LABEL, sizeof LABEL - 1);
+    }
+    return error;
+}
+
 static void rewrite_table(cl_icd_dispatch *table)
 {
     size_t into_page = (uintptr_t)table % (size_t)sysconf(_SC_PAGESIZE);
@@ -186,6 +242,11 @@ static void rewrite_table(cl_icd_dispatch *table)
     WRAPPED(REWRITE, REWRITE)
     table->clFinish = wrap_clFinish;
     table->clGetDeviceInfo = wrap_clGetDeviceInfo;
+    if (is_like_nvidia()) {
+        table->clGetKernelWorkGroupInfo = limited_group_info;
+        table->clCreateProgramWithSource = program_without_lines;
+        table->clGetProgramBuildInfo = log_with_places_first;
+    }
 }
 
 __attribute__((constructor)) static void take_over_pocl(void)

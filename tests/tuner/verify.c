@@ -28,7 +28,7 @@ static void edges_cover_empty_single_prime_and_awkward_in_every_mode(void **stat
         empty += w * h == 0;
         one_row += h == 1 && w > 1;
         one_column += w == 1 && h > 1;
-        prime += w == 37 && h == 37;
+        prime += w == 19 && h == 23;
         special += setting->special;
         awkward[setting->shape[2]] += setting->unaligned && setting->padded;
     }
@@ -57,10 +57,49 @@ static void a_spanning_shape_has_several_tiles_and_a_partial_one(void **state)
     struct trial_setting setting;
     assert_true(
         schedule_parse(description, XOVER_CPU, "mistakes_tiles threads=2 tile=65536", &schedule));
-    assert_true(trial_spanning(description, &schedule, 0, 1e7, 1, &setting));
+    assert_true(trial_spanning(description, &schedule, 0, 1e7, 1e7, 1, &setting));
     assert_in_range(setting.shape[0], 2 * 65536 + 1, 5 * 65536);
     assert_int_not_equal(setting.shape[0] % 65536, 0);
     description_destroy(description);
+}
+
+static void no_trial_is_larger_than_its_author_allows(void **state)
+{
+    (void)state;
+    static const uint64_t LARGEST[] = {64, 100, 256, 1000, 3000, 50000};
+    for (size_t k = 0; k < XOVER_COUNT(LARGEST); k++) {
+        xover_kernel kernel = faulty_rows_kernel;
+        for (xover_series *series = kernel.series; series->name; series++)
+            *series = (xover_series){series->name, series->shape, 4, LARGEST[k]};
+        struct description *description = describe(&kernel);
+        struct trial_setting settings[MAX_EDGE_TRIALS + 51];
+        size_t count = trial_edges(description, 1e6, 1, settings);
+        for (uint64_t seed = 0; seed < 50; seed++)
+            assert_true(trial_random(description, 1e6, seed, &settings[count++]));
+        assert_true(
+            trial_spanning(description, &(struct schedule){0}, 0, 1e6, 0, 1, &settings[count++]));
+        for (size_t i = 0; i < count; i++)
+            assert_in_range(settings[i].shape[0] * settings[i].shape[1], 0, LARGEST[k]);
+        description_destroy(description);
+    }
+}
+
+static void a_spanning_shape_takes_all_the_room_that_its_author_allows(void **state)
+{
+    (void)state;
+    static const uint64_t LARGEST_AND_PRIME[][2] = {{256, 251}, {100000, 99991}};
+    for (size_t i = 0; i < XOVER_COUNT(LARGEST_AND_PRIME); i++) {
+        xover_kernel kernel = faulty_kernel;
+        kernel.series[0].max_size = LARGEST_AND_PRIME[i][0];
+        struct description *description = describe(&kernel);
+        struct schedule schedule;
+        struct trial_setting setting;
+        assert_true(schedule_parse(description, XOVER_CPU, "mistakes_tiles threads=2 tile=65536",
+                                   &schedule));
+        assert_true(trial_spanning(description, &schedule, 0, 1e7, 0, 1, &setting));
+        assert_int_equal(setting.shape[0], LARGEST_AND_PRIME[i][1]);
+        description_destroy(description);
+    }
 }
 
 static void scalars_stay_in_range_and_away_from_zero_and_one(void **state)
@@ -102,6 +141,8 @@ int main(void)
         cmocka_unit_test(edges_cover_empty_single_prime_and_awkward_in_every_mode),
         cmocka_unit_test(random_settings_follow_their_seed),
         cmocka_unit_test(a_spanning_shape_has_several_tiles_and_a_partial_one),
+        cmocka_unit_test(no_trial_is_larger_than_its_author_allows),
+        cmocka_unit_test(a_spanning_shape_takes_all_the_room_that_its_author_allows),
         cmocka_unit_test(scalars_stay_in_range_and_away_from_zero_and_one),
         cmocka_unit_test(one_huge_outlier_moves_neither_median_nor_noise),
         cmocka_unit_test(a_few_agreeing_samples_are_still_uncertain),

@@ -221,6 +221,20 @@ static bool is_verified(const struct heat *heat, const struct candidate *candida
                           !(foreign_modes_bit(heat) & ~candidate->verified_modes));
 }
 
+static double largest_asked_size(const struct tuning *tuning)
+{
+    const xover_calibrate_options *options = &tuning->session->options;
+    double largest = 0;
+    for (size_t i = 0; i < options->shape_count; i++) {
+        double size;
+        if (options->shapes[i].kernel == tuning->description->kernel &&
+            shape_bytes(tuning->description, options->shapes[i].shape, &size) >= 0 &&
+            size > largest)
+            largest = size;
+    }
+    return largest;
+}
+
 static bool verify(struct heat *heat, struct entrant *entrant)
 {
     struct session *session = heat->session;
@@ -232,6 +246,7 @@ static bool verify(struct heat *heat, struct entrant *entrant)
         return true;
     }
     begin_request(heat, REQUEST_VERIFY);
+    session->request.asked_size = largest_asked_size(heat->tuning);
     add_entry(heat, entrant);
     bool had_passed = has_passed_now(heat, candidate);
     if (!had_passed && foreign_modes_bit(heat))

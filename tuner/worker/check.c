@@ -1,6 +1,7 @@
 /* Verifies a candidate before it is timed, keeping the trials for the next one. */
 #include "tuner/worker/worker.h"
 
+#include "src/call/fit.h"
 #include "tuner/inputs.h"
 #include "tuner/trial.h"
 
@@ -68,6 +69,15 @@ static bool builds(const struct examination *examination, const uint64_t *shape)
     return status == XOVER_OK || is_blameless(status);
 }
 
+/* Other modes may make a series' shape larger than anyone has asked for. */
+static bool is_too_large(const struct worker *worker, const uint64_t *shape)
+{
+    struct extents extents, requested;
+    return shape_extents(worker->description, shape, &extents) == XOVER_OK &&
+           shape_extents(worker->description, worker->request.shape, &requested) == XOVER_OK &&
+           extents.size > requested.size && extents.size > trial_largest_size(worker->description);
+}
+
 /* False if the candidate is wrong. */
 static bool passes(struct examination *examination, struct trial_setting setting)
 {
@@ -75,7 +85,8 @@ static bool passes(struct examination *examination, struct trial_setting setting
     const struct description *description = worker->description;
     if (examination->has_foreign_modes)
         shape_copy_modes(description, worker->request.shape, setting.shape);
-    if (!schedule_accepts(description, examination->schedule, setting.shape))
+    if (!schedule_accepts(description, examination->schedule, setting.shape) ||
+        (examination->has_foreign_modes && is_too_large(worker, setting.shape)))
         return true;
     struct trial *trial = find_trial(worker, &setting);
     if (!trial)
@@ -123,15 +134,41 @@ static bool passes_spanning_trials(struct examination *examination)
 {
     const struct description *description = examination->worker->description;
     double max_size = examination->device->is_cpu ? CPU_SPANNING_SIZE : DEVICE_SPANNING_SIZE;
+    double asked_size = examination->worker->request.asked_size;
+    if (asked_size <= trial_largest_size(description))
+        asked_size = 0;
     for (size_t series = 0; series < description->series_count; series++) {
         struct trial_setting setting;
-        if (trial_spanning(description, examination->schedule, series, max_size, TRIAL_SEED,
-                           &setting) &&
+        if (trial_spanning(description, examination->schedule, series, max_size, asked_size,
+                           TRIAL_SEED, &setting) &&
             series_with_modes(description, setting.shape) >= series &&
             !passes(examination, setting))
             return false;
     }
     return true;
+}
+
+static bool never_fits_like(const struct examination *examination, const uint64_t *shape)
+{
+    const struct worker_device *device = examination->device;
+    return schedule_never_fits(device->ctx, examination->worker->description->kernel, shape,
+                               device->label, examination->schedule);
+}
+
+/* Whether the device refuses the schedule in all the modes that the verdict is for. */
+static bool never_fits(const struct examination *examination)
+{
+    const struct description *description = examination->worker->description;
+    const uint64_t *requested = examination->worker->request.shape;
+    worker_step(examination->worker, STEP_BUILD, 0, 0);
+    for (size_t i = 0; !examination->has_foreign_modes && i < description->series_count; i++) {
+        uint64_t shape[XOVER_MAX_DIMENSIONS] = {0};
+        if (series_shape(description, i, description->series[i].given->min_size, shape) &&
+            !shape_same_modes(description, shape, requested) &&
+            !never_fits_like(examination, shape))
+            return false;
+    }
+    return never_fits_like(examination, requested);
 }
 
 xover_status serve_verify(struct worker *worker)
@@ -148,6 +185,10 @@ xover_status serve_verify(struct worker *worker)
                                       .has_foreign_modes =
                                           series_with_modes(description, request->shape) ==
                                           description->series_count};
+    /* It is not at fault, and it cannot be timed unverified: every launch of it is refused, so each
+     * measurement will answer that it cannot run. */
+    if (never_fits(&examination))
+        return XOVER_OK;
     bool is_right = passes_small_trials(&examination) && passes_spanning_trials(&examination);
     if (is_right && examination.passed == 0) {
         struct trial_setting setting = {.seed = TRIAL_SEED};

@@ -99,6 +99,12 @@ static xover_status order(struct device *handle, void *first, void *then)
     return status;
 }
 
+static xover_status check_callback(struct device *device, bool is_forced)
+{
+    (void)device, (void)is_forced;
+    return XOVER_OK;
+}
+
 static xover_status enter(struct device *handle, xover_work *work)
 {
     struct cuda_device *device = cuda_device(handle);
@@ -129,8 +135,11 @@ const struct backend cuda_backend = {
     .order = order,
     .build = cuda_build,
     .find_entry = cuda_find_entry,
+    .entry_limits = cuda_entry_limits,
+    .check_launch = cuda_check_launch,
     .program_image = cuda_program_image,
     .destroy_program = cuda_destroy_program,
+    .check_callback = check_callback,
     .enter = enter,
     .leave = leave,
 };

@@ -138,6 +138,9 @@ xover_status cuda_build(struct device *device, const struct program_source *sour
 xover_status cuda_find_entry(struct program *handle, const char *name, struct entry **out);
 xover_status cuda_program_image(struct program *handle, void **image, size_t *bytes);
 void cuda_destroy_program(struct program *handle);
+const struct launch_limits *cuda_entry_limits(const struct entry *entry);
+xover_status cuda_check_launch(struct device *device, struct entry *handle,
+                               const struct launch *launch);
 xover_status cuda_launch(struct device *handle, void *queue, struct entry *entry_handle,
                          const struct launch *launch);
 

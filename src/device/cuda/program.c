@@ -126,7 +126,7 @@ static xover_status read_entry(const struct cuda_program *program, struct cuda_e
         return status;
     entry->limits = device->hardware.limits;
     entry->limits.group_items = (size_t)group_items;
-    entry->limits.local_bytes -= (size_t)used_local_bytes; /* the compiler refuses more than all */
+    entry->limits.declared_local_bytes = (size_t)used_local_bytes;
     return read_arguments(device, entry);
 }
 
@@ -211,16 +211,26 @@ static xover_status check_arguments(const struct cuda_entry *entry, const struct
     return XOVER_OK;
 }
 
+const struct launch_limits *cuda_entry_limits(const struct entry *entry)
+{
+    return &((const struct cuda_entry *)entry)->limits;
+}
+
+xover_status cuda_check_launch(struct device *device, struct entry *handle,
+                               const struct launch *launch)
+{
+    (void)device;
+    const struct cuda_entry *entry = (struct cuda_entry *)handle;
+    xover_status status = check_arguments(entry, launch);
+    return status ? status : check_geometry(entry->name, launch, &entry->limits);
+}
+
 xover_status cuda_launch(struct device *handle, void *queue, struct entry *entry_handle,
                          const struct launch *launch)
 {
     struct cuda_device *device = cuda_device(handle);
     const struct cuda_entry *entry = (struct cuda_entry *)entry_handle;
-    xover_status status = check_arguments(entry, launch);
-    if (!status)
-        status = check_geometry(entry->name, launch, &entry->limits);
-    if (!status)
-        status = cuda_push_for_stream(device, queue);
+    xover_status status = cuda_push_for_stream(device, queue);
     if (status)
         return status;
     const size_t *groups = launch->groups, *size = launch->group_size;

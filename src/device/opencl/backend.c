@@ -200,6 +200,12 @@ static xover_status order(struct device *handle, void *first, void *then)
     return status;
 }
 
+/* Nothing says when a callback compiles, so each call gets the check that is quick. */
+static xover_status check_callback(struct device *device, bool is_forced)
+{
+    return pocl_check_signal(&opencl_device(device)->hardware, is_forced);
+}
+
 static xover_status enter(struct device *device, xover_work *work)
 {
     work->context = opencl_device(device)->context;
@@ -231,8 +237,11 @@ const struct backend opencl_backend = {
     .order = order,
     .build = opencl_build,
     .find_entry = opencl_find_entry,
+    .entry_limits = opencl_entry_limits,
+    .check_launch = opencl_check_launch,
     .program_image = opencl_program_image,
     .destroy_program = opencl_destroy_program,
+    .check_callback = check_callback,
     .enter = enter,
     .leave = leave,
 };

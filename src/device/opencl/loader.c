@@ -141,7 +141,11 @@ static void describe(struct opencl_hardware *hardware)
     text_append(info->name, sizeof info->name, "%s", properties.name);
     text_append(info->driver, sizeof info->driver, "%s %s", properties.platform, properties.driver);
     read_identity(hardware->id, info);
-    if (status || check_usable(&properties))
+    hardware->is_pocl_cpu = strcmp(properties.platform, "Portable Computing Language") == 0 &&
+                            (properties.type & CL_DEVICE_TYPE_CPU);
+    if (hardware->is_pocl_cpu)
+        pocl_find_cache();
+    if (status || check_usable(&properties) || pocl_check_resources(hardware))
         set_unusable(info);
 
     hardware->has_compiler = properties.has_compiler;
@@ -203,9 +207,12 @@ static xover_status list_once(void)
 {
     if (listing.count > 0)
         return XOVER_OK;
+    xover_status status = pocl_check_start();
+    if (status)
+        return status;
     struct os_guard guard;
     os_guard_enter(&guard);
-    xover_status status = find_devices();
+    status = find_devices();
     os_guard_leave(&guard);
     return status;
 }

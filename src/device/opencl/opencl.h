@@ -66,6 +66,7 @@ struct opencl_hardware {
     struct device_info info;
     struct launch_limits limits;
     bool has_compiler, divides_exactly;
+    bool is_pocl_cpu;
 };
 
 struct opencl_device {
@@ -75,6 +76,24 @@ struct opencl_device {
     bool is_own_context;
     cl_command_queue queue;
     atomic_bool is_lost;
+};
+
+enum {
+    MAX_KNOWN_GROUPS = 32 /* of an entry; one that is forgotten is only checked again */
+};
+
+struct opencl_entry {
+    struct opencl_entry *next;
+    cl_kernel kernel;
+    cl_uint argument_count;
+    struct launch_limits limits;
+    pthread_mutex_t lock; /* a kernel holds its arguments from the first being set to the enqueue */
+    struct {
+        size_t size[3];
+        uint64_t grid_widths;
+    } known[MAX_KNOWN_GROUPS]; /* the launches that the driver has compiled it for */
+    size_t group_count;
+    char name[];
 };
 
 static inline struct opencl_device *opencl_device(struct device *device)
@@ -116,7 +135,23 @@ xover_status opencl_build(struct device *handle, const struct program_source *so
 xover_status opencl_find_entry(struct program *handle, const char *name, struct entry **out);
 xover_status opencl_program_image(struct program *program, void **image, size_t *bytes);
 void opencl_destroy_program(struct program *handle);
+
+/* launch.c */
+const struct launch_limits *opencl_entry_limits(const struct entry *entry);
+xover_status opencl_check_launch(struct device *device, struct entry *handle,
+                                 const struct launch *launch);
 xover_status opencl_launch(struct device *handle, void *queue, struct entry *entry_handle,
                            const struct launch *launch);
+
+/* log.c: appends a compiler's log of `source`, with the places that its #line directives give. */
+void opencl_log_append(char *text, size_t size, const char *log, const char *source);
+
+/* pocl.c. The checks pass any other device. Each fails with XOVER_ERROR_UNAVAILABLE where PoCL
+ * would abort the process, or might and the device is not forced. */
+xover_status pocl_check_start(void); /* before the loader is opened */
+void pocl_find_cache(void);          /* while devices are listed */
+xover_status pocl_check_resources(const struct opencl_hardware *hardware);
+xover_status pocl_check_signal(const struct opencl_hardware *hardware, bool is_forced);
+xover_status pocl_check_linking(const struct opencl_hardware *hardware, bool is_forced); /* both */
 
 #endif

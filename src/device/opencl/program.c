@@ -1,20 +1,10 @@
-/* Compiles OpenCL programs and launches their entries. */
+/* Compiles OpenCL programs and finds their entries. */
 #include "src/device/opencl/opencl.h"
 #include "src/os/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct opencl_entry {
-    struct opencl_entry *next;
-    cl_kernel kernel;
-    cl_uint argument_count;
-    struct launch_limits limits;
-    pthread_mutex_t lock; /* a kernel holds its arguments from the first being set to the enqueue */
-    bool has_launched;
-    char name[];
-};
 
 struct opencl_program {
     struct opencl_device *device;
@@ -57,7 +47,7 @@ static cl_program load_image(const struct opencl_device *device,
 }
 
 static xover_status fail_with_log(const struct opencl_device *device, cl_program program,
-                                  const char *name)
+                                  const char *name, const char *text)
 {
     size_t bytes = 0;
     cl_device_id id = device->hardware.id;
@@ -65,9 +55,29 @@ static xover_status fail_with_log(const struct opencl_device *device, cl_program
     char *log = calloc(bytes + 1, 1);
     if (log)
         opencl.clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    set_message("%s does not compile for opencl:%zu:\n%s", name, device->index, log ? log : "");
+    char message[MESSAGE_BYTES] = "";
+    opencl_log_append(message, sizeof message, log ? log : "", text);
+    set_message("%s does not compile for opencl:%zu:\n%s", name, device->index, message);
     free(log);
     return XOVER_ERROR_DEVICE;
+}
+
+static xover_status compile_text(struct opencl_device *device, const char *name, const char *text,
+                                 const char *options, cl_program *out)
+{
+    cl_int error;
+    cl_program program = opencl.clCreateProgramWithSource(device->context, 1, &text, NULL, &error);
+    if (error != CL_SUCCESS)
+        return opencl_failure(device, "clCreateProgramWithSource", error);
+    error = opencl.clBuildProgram(program, 1, &device->hardware.id, options, NULL, NULL);
+    xover_status status = error == CL_BUILD_PROGRAM_FAILURE
+                              ? fail_with_log(device, program, name, text)
+                              : opencl_check(device, "clBuildProgram", error);
+    if (status)
+        opencl.clReleaseProgram(program);
+    else
+        *out = program;
+    return status;
 }
 
 static xover_status compile(struct opencl_device *device, const struct program_source *source,
@@ -76,27 +86,17 @@ static xover_status compile(struct opencl_device *device, const struct program_s
     if (!device->hardware.has_compiler)
         return fail(XOVER_ERROR_UNAVAILABLE, "%s cannot be built, since opencl:%zu has no compiler",
                     source->name, device->index);
-    char prelude[384];
-    snprintf(prelude, sizeof prelude,
-             "#pragma OPENCL FP_CONTRACT OFF\n"
-             "#ifdef cl_khr_fp64\n"
-             "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-             "#endif\n"
-             "#line 1 \"%.200s\"\n",
-             strpbrk(source->name, "\"\\\n") ? "source" : source->name);
-    const char *parts[] = {prelude, source->text};
-    cl_int error;
-    cl_program program = opencl.clCreateProgramWithSource(device->context, 2, parts, NULL, &error);
-    if (error != CL_SUCCESS)
-        return opencl_failure(device, "clCreateProgramWithSource", error);
-    error = opencl.clBuildProgram(program, 1, &device->hardware.id, options, NULL, NULL);
-    xover_status status = error == CL_BUILD_PROGRAM_FAILURE
-                              ? fail_with_log(device, program, source->name)
-                              : opencl_check(device, "clBuildProgram", error);
-    if (status)
-        opencl.clReleaseProgram(program);
-    else
-        *out = program;
+    char *text;
+    if (asprintf(&text,
+                 "#pragma OPENCL FP_CONTRACT OFF\n"
+                 "#ifdef cl_khr_fp64\n"
+                 "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                 "#endif\n"
+                 "#line 1 \"%.200s\"\n%s",
+                 strpbrk(source->name, "\"\\\n") ? "source" : source->name, source->text) < 0)
+        return fail_memory();
+    xover_status status = compile_text(device, source->name, text, options, out);
+    free(text);
     return status;
 }
 
@@ -106,7 +106,8 @@ xover_status opencl_build(struct device *handle, const struct program_source *so
     struct opencl_device *device = opencl_device(handle);
     struct opencl_program *program = calloc(1, sizeof *program);
     char *options = build_options(device, source);
-    xover_status status = program && options ? XOVER_OK : fail_memory();
+    xover_status status =
+        program && options ? pocl_check_resources(&device->hardware) : fail_memory();
     if (!status) {
         struct os_guard guard;
         os_guard_enter(&guard);
@@ -142,14 +143,8 @@ static xover_status read_limits(struct opencl_device *device, struct opencl_entr
         status =
             OPENCL_CALL(device, clGetKernelWorkGroupInfo, entry->kernel, id,
                         CL_KERNEL_LOCAL_MEM_SIZE, sizeof used_local_bytes, &used_local_bytes, NULL);
-    if (status)
-        return status;
-    if (used_local_bytes > entry->limits.local_bytes)
-        return fail(XOVER_ERROR_UNAVAILABLE,
-                    "%s declares %zu bytes of local memory, but opencl:%zu has %zu", entry->name,
-                    (size_t)used_local_bytes, device->index, entry->limits.local_bytes);
-    entry->limits.local_bytes -= used_local_bytes;
-    return XOVER_OK;
+    entry->limits.declared_local_bytes = (size_t)used_local_bytes;
+    return status;
 }
 
 static xover_status add_entry(struct opencl_program *program, const char *name)
@@ -229,11 +224,15 @@ static xover_status read_image(const struct opencl_program *program, void **imag
     return XOVER_OK;
 }
 
-xover_status opencl_program_image(struct program *program, void **image, size_t *bytes)
+xover_status opencl_program_image(struct program *handle, void **image, size_t *bytes)
 {
+    const struct opencl_program *program = (struct opencl_program *)handle;
     struct os_guard guard; /* PoCL compiles now */
+    xover_status status = pocl_check_linking(&program->device->hardware, true);
+    if (status)
+        return status;
     os_guard_enter(&guard);
-    xover_status status = read_image((struct opencl_program *)program, image, bytes);
+    status = read_image(program, image, bytes);
     os_guard_leave(&guard);
     return status;
 }
@@ -251,71 +250,4 @@ void opencl_destroy_program(struct program *handle)
     opencl.clReleaseProgram(program->handle);
     pthread_mutex_destroy(&program->lock);
     free(program);
-}
-
-static xover_status set_argument(struct opencl_device *device, const struct opencl_entry *entry,
-                                 size_t index, size_t bytes, const void *value)
-{
-    cl_int error = opencl.clSetKernelArg(entry->kernel, (cl_uint)index, bytes, value);
-    if (error != CL_INVALID_ARG_SIZE && error != CL_INVALID_ARG_VALUE)
-        return opencl_check(device, "clSetKernelArg", error);
-    if (!value)
-        return fail(XOVER_ERROR_DESCRIPTION, "%s: argument %zu must be a __local pointer",
-                    entry->name, index + 1);
-    return fail(XOVER_ERROR_DESCRIPTION,
-                "%s: argument %zu must take the %zu bytes that it is given", entry->name, index + 1,
-                bytes);
-}
-
-static xover_status enqueue(struct opencl_device *device, cl_command_queue queue,
-                            const struct opencl_entry *entry, const struct launch *launch)
-{
-    xover_status status = XOVER_OK;
-    for (size_t i = 0; !status && i < launch->argument_count; i++)
-        status = set_argument(device, entry, i, launch->argument_bytes[i], launch->arguments[i]);
-    if (!status && launch->has_local) /* OpenCL refuses 0 bytes */
-        status = set_argument(device, entry, launch->argument_count,
-                              launch->local_bytes > 0 ? launch->local_bytes : 1, NULL);
-    if (status)
-        return status;
-    size_t items[3];
-    cl_uint axes = 1;
-    for (cl_uint axis = 0; axis < 3; axis++) {
-        items[axis] = launch->groups[axis] * launch->group_size[axis];
-        if (items[axis] > 1)
-            axes = axis + 1;
-    }
-    return OPENCL_CALL(device, clEnqueueNDRangeKernel, queue, entry->kernel, axes, NULL, items,
-                       launch->group_size, 0, NULL, NULL);
-}
-
-/* Some drivers put off compiling until the first launch. */
-static xover_status enqueue_first(struct opencl_device *device, cl_command_queue queue,
-                                  struct opencl_entry *entry, const struct launch *launch)
-{
-    struct os_guard guard;
-    os_guard_enter(&guard);
-    xover_status status = enqueue(device, queue, entry, launch);
-    os_guard_leave(&guard);
-    entry->has_launched = !status;
-    return status;
-}
-
-xover_status opencl_launch(struct device *handle, void *queue, struct entry *entry_handle,
-                           const struct launch *launch)
-{
-    struct opencl_device *device = opencl_device(handle);
-    struct opencl_entry *entry = (struct opencl_entry *)entry_handle;
-    size_t argument_count = launch->argument_count + launch->has_local;
-    if (argument_count != entry->argument_count)
-        return fail(XOVER_ERROR_DESCRIPTION, "%s takes %u arguments, but is given %zu", entry->name,
-                    entry->argument_count, argument_count);
-    xover_status status = check_geometry(entry->name, launch, &entry->limits);
-    if (status)
-        return status;
-    pthread_mutex_lock(&entry->lock);
-    status = entry->has_launched ? enqueue(device, queue, entry, launch)
-                                 : enqueue_first(device, queue, entry, launch);
-    pthread_mutex_unlock(&entry->lock);
-    return status;
 }

@@ -1,0 +1,20 @@
+/* Whether a schedule is beyond a device whatever the size of the call. */
+#ifndef XOVER_CALL_FIT_H
+#define XOVER_CALL_FIT_H
+
+#include "src/core/schedule.h"
+
+struct slot;
+struct stage;
+
+/* XOVER_ERROR_UNAVAILABLE if the least that one of the stage's launches asks for, at any size, is
+ * too much. The stage has its runner, and `variables` are its schedule's. */
+xover_status check_least_geometry(const struct slot *slot, const struct stage *stage,
+                                  const int64_t *variables, size_t index);
+
+/* Whether that is so of any launch, with this shape's modes. It builds the schedule's program, and
+ * is false if that fails. */
+bool schedule_never_fits(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
+                         const char *device, const struct schedule *schedule);
+
+#endif
