@@ -1,7 +1,7 @@
 # xover_objects is the library without its kernels. xover_internal is the same with every symbol
 # in reach, for the command and the tests.
 file(GLOB sources CONFIGURE_DEPENDS
-  call/*.c context/*.c core/*.c device/*.c device/cpu/*.c dispatch/*.c memory/*.c os/*.c)
+  call/*.c runtime/*.c core/*.c backend/*.c backend/cpu/*.c dispatch/*.c memory/*.c os/*.c)
 add_library(xover_objects OBJECT ${sources})
 target_link_libraries(xover_objects PRIVATE xover_warnings)
 target_include_directories(xover_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -11,13 +11,13 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR)
-  file(GLOB sources CONFIGURE_DEPENDS device/opencl/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS backend/opencl/*.c)
   target_sources(xover_objects PRIVATE ${sources})
   target_include_directories(xover_objects SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
   target_compile_definitions(xover_objects PRIVATE XOVER_HAVE_OPENCL)
 endif()
 if(XOVER_CUDA AND CUDAToolkit_FOUND)
-  file(GLOB sources CONFIGURE_DEPENDS device/cuda/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS backend/cuda/*.c)
   target_sources(xover_objects PRIVATE ${sources})
   target_include_directories(xover_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(xover_objects PRIVATE XOVER_HAVE_CUDA)

@@ -2,7 +2,7 @@
 #ifndef XOVER_TUNER_LABELS_H
 #define XOVER_TUNER_LABELS_H
 
-#include "src/device/device.h"
+#include "src/backend/backend.h"
 
 void label_write(xover_backend backend, size_t index, char label[LABEL_BYTES]);
 

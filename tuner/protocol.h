@@ -3,9 +3,9 @@
 #define XOVER_TUNER_PROTOCOL_H
 
 #include "db/snapshot.h"
+#include "src/backend/backend.h"
 #include "src/core/schedule.h"
 #include "src/core/status.h"
-#include "src/device/device.h"
 #include "src/os/os.h"
 #include "tuner/plan/plan.h"
 

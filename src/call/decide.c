@@ -2,9 +2,9 @@
  * a device is started, or a buffer moved, once the savings forgone would have paid for that. */
 #include "src/call/stage.h"
 
-#include "src/context/slot.h"
 #include "src/core/status.h"
 #include "src/memory/buffer.h"
+#include "src/runtime/slot.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Writes a choice out as the public xover_decision. */
 #include "src/call/stage.h"
 
-#include "src/context/slot.h"
 #include "src/core/structs.h"
+#include "src/runtime/slot.h"
 
 #include <string.h>
 

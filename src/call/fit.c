@@ -1,10 +1,10 @@
 /* Holds the parts of a launch that do not vary with size against an entry's limits. */
 #include "src/call/fit.h"
 
+#include "src/backend/common.h"
 #include "src/call/stage.h"
-#include "src/context/slot.h"
 #include "src/core/text.h"
-#include "src/device/common.h"
+#include "src/runtime/slot.h"
 
 /* Whether a formula names a dimension that is not a mode. */
 static bool varies_with_size(const struct description *description, const char *formula)

@@ -3,9 +3,9 @@
 
 #include "src/call/launch.h"
 #include "src/call/task.h"
-#include "src/context/slot.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
+#include "src/runtime/slot.h"
 
 #include <stdlib.h>
 #include <string.h>

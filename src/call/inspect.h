@@ -3,8 +3,8 @@
 #define XOVER_CALL_INSPECT_H
 
 #include "db/snapshot.h"
+#include "src/backend/backend.h"
 #include "src/core/schedule.h"
-#include "src/device/device.h"
 
 /* ---- Running one exact candidate, by the path that dispatched calls take ---- */
 

@@ -1,10 +1,10 @@
 /* Shares a CPU function among threads, and turns a variant's formulas into launches. */
 #include "src/call/launch.h"
 
+#include "src/backend/cpu/pool.h"
 #include "src/call/fit.h"
-#include "src/context/trace.h"
 #include "src/core/status.h"
-#include "src/device/cpu/pool.h"
+#include "src/runtime/trace.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

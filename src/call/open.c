@@ -1,12 +1,12 @@
 /* Opens, steers, questions and closes a context. */
+#include "src/backend/cpu/pool.h"
 #include "src/call/stage.h"
-#include "src/context/slot.h"
-#include "src/context/trace.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
-#include "src/device/cpu/pool.h"
 #include "src/memory/run.h"
 #include "src/os/fork.h"
+#include "src/runtime/slot.h"
+#include "src/runtime/trace.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef XOVER_CALL_STAGE_H
 #define XOVER_CALL_STAGE_H
 
-#include "src/context/lane.h"
-#include "src/context/runner.h"
+#include "src/runtime/lane.h"
+#include "src/runtime/runner.h"
 
 struct stage {
     const struct binding *binding;

@@ -2,9 +2,9 @@
 #include "src/call/task.h"
 
 #include "src/call/launch.h"
-#include "src/context/slot.h"
-#include "src/context/trace.h"
 #include "src/core/status.h"
+#include "src/runtime/slot.h"
+#include "src/runtime/trace.h"
 
 xover_status task_decide_call(struct task *task)
 {

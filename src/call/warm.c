@@ -1,7 +1,7 @@
 /* Pays start-up ahead of the calls that would owe it. */
 #include "src/call/task.h"
-#include "src/context/slot.h"
 #include "src/core/status.h"
+#include "src/runtime/slot.h"
 
 #include <stdlib.h>
 #include <string.h>

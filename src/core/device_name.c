@@ -1,9 +1,9 @@
 /* Reads devices' names. */
 #include "src/core/device_name.h"
 
+#include "src/backend/backend.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
-#include "src/device/device.h"
 
 xover_status device_pattern_parse(const char *text, struct device_pattern *out)
 {

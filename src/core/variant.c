@@ -1,8 +1,8 @@
 /* Checks and compiles the description of one variant, and makes its key. */
+#include "src/backend/backend.h"
 #include "src/core/checker.h"
 #include "src/core/hash.h"
 #include "src/core/text.h"
-#include "src/device/device.h"
 
 #include <stddef.h>
 #include <stdlib.h>

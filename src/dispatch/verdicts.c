@@ -1,9 +1,9 @@
 /* Keeps what was rejected, and its unverified siblings, from running. */
 #include "src/dispatch/verdicts.h"
 
+#include "src/backend/backend.h"
 #include "src/core/hash.h"
 #include "src/core/status.h"
-#include "src/device/device.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What the application does with a buffer between calls. */
-#include "src/context/slot.h"
 #include "src/core/status.h"
 #include "src/memory/run.h"
+#include "src/runtime/slot.h"
 
 /* A run of its own that gives the buffer a copy on one slot. */
 static xover_status provide(xover_buffer *buffer, struct slot *slot, xover_access access)

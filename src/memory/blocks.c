@@ -1,8 +1,8 @@
 /* The pool of each device's memory. */
 #include "src/memory/blocks.h"
 
-#include "src/context/slot.h"
 #include "src/core/status.h"
+#include "src/runtime/slot.h"
 
 #include <stdlib.h>
 

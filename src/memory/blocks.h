@@ -3,7 +3,7 @@
 #ifndef XOVER_MEMORY_BLOCKS_H
 #define XOVER_MEMORY_BLOCKS_H
 
-#include "src/context/context.h"
+#include "src/runtime/context.h"
 
 /* What a device that shares the host's memory needs of an array's address. */
 enum {

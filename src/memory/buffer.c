@@ -1,8 +1,8 @@
 /* Makes buffers, and answers for their layout and state. */
 #include "src/memory/buffer.h"
 
-#include "src/context/slot.h"
 #include "src/core/status.h"
+#include "src/runtime/slot.h"
 
 #include <stdlib.h>
 #include <xover/cuda.h>

@@ -1,7 +1,7 @@
 /* Moves arrays to where a run needs them. Data goes between devices by way of the host. */
-#include "src/context/slot.h"
 #include "src/core/status.h"
 #include "src/memory/run.h"
+#include "src/runtime/slot.h"
 
 #include <string.h>
 

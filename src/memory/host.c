@@ -1,7 +1,7 @@
 /* Host memory of the fast kind. */
-#include "src/context/slot.h"
 #include "src/core/status.h"
 #include "src/memory/blocks.h"
+#include "src/runtime/slot.h"
 
 #include <search.h>
 #include <stdlib.h>

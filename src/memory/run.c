@@ -1,9 +1,9 @@
 /* A run's beginning and end: its arrays, its queues and its waits. */
 #include "src/memory/run.h"
 
-#include "src/context/slot.h"
-#include "src/context/trace.h"
 #include "src/core/status.h"
+#include "src/runtime/slot.h"
+#include "src/runtime/trace.h"
 
 #include <stdlib.h>
 

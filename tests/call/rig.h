@@ -3,7 +3,7 @@
 #ifndef XOVER_TESTS_CALL_RIG_H
 #define XOVER_TESTS_CALL_RIG_H
 
-#include "src/device/device.h"
+#include "src/backend/backend.h"
 
 #include <math.h>
 #include <setjmp.h>

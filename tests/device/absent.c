@@ -1,5 +1,5 @@
 /* The back end named by $BACKEND has nothing to offer, for the reason in $REASON. */
-#include "src/device/device.h"
+#include "src/backend/backend.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* What only the CUDA back end does. It holds of a real driver as of the simulated one. */
-#include "src/device/cuda/cuda.h"
+#include "src/backend/cuda/cuda.h"
 #include "src/os/driver.h"
 #include "tests/device/rig.h"
 

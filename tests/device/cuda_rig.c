@@ -1,5 +1,5 @@
 /* The CUDA side of the shared tests. */
-#include "src/device/cuda/cuda.h"
+#include "src/backend/cuda/cuda.h"
 #include "tests/device/rig.h"
 #include "tests/sim_cuda/sim_cuda.h"
 

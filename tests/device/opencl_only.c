@@ -1,5 +1,5 @@
 /* What only the OpenCL back end does, on two PoCL devices. */
-#include "src/device/opencl/opencl.h"
+#include "src/backend/opencl/opencl.h"
 #include "tests/device/rig.h"
 
 #include <stdalign.h>

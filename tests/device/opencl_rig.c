@@ -1,5 +1,5 @@
 /* The OpenCL side of the shared tests. */
-#include "src/device/opencl/opencl.h"
+#include "src/backend/opencl/opencl.h"
 #include "tests/device/rig.h"
 #include "tests/sim_opencl/sim_opencl.h"
 

@@ -1,5 +1,5 @@
 /* The CPU pool. */
-#include "src/device/cpu/pool.h"
+#include "src/backend/cpu/pool.h"
 #include "src/os/os.h"
 
 #include <dirent.h>

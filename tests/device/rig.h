@@ -2,7 +2,7 @@
 #ifndef XOVER_TESTS_DEVICE_RIG_H
 #define XOVER_TESTS_DEVICE_RIG_H
 
-#include "src/device/device.h"
+#include "src/backend/backend.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* xover kernels: lists the kernels, with their dimensions, series and variants. */
+#include "src/backend/backend.h"
 #include "src/core/status.h"
-#include "src/device/device.h"
 #include "tools/command/command.h"
 
 #include <stdio.h>

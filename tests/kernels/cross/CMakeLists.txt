@@ -24,7 +24,7 @@ include(XoverKernels)
 add_subdirectory(${root}/tools/generate generate) # which the build runs in the emulator
 add_subdirectory(${root}/kernels kernels)
 
-file(GLOB support ${root}/src/core/*.c ${root}/src/device/*.c ${root}/src/os/*.c)
+file(GLOB support ${root}/src/core/*.c ${root}/src/backend/*.c ${root}/src/os/*.c)
 add_executable(direct ../direct.c ../trials.c ${support}
   ${root}/tuner/inputs.c ${root}/tuner/trial.c ${root}/tuner/trial_shapes.c)
 # Dropping the typed functions, which nothing calls, drops their need for the rest of the library.

@@ -1,0 +1,145 @@
+/* The one interface behind which OpenCL and CUDA lie.
+ *
+ * Every function is thread-safe, explains a failure with fail(), leaks nothing when it fails, and
+ * leaves the caller's CUDA context, signal handlers and floating-point mode as they were.
+ * XOVER_ERROR_MEMORY means that memory ran out and the device is still good. Queues are in order.
+ * Nothing here is called in a forked child, nor with zero bytes or an empty grid. */
+#ifndef XOVER_BACKEND_BACKEND_H
+#define XOVER_BACKEND_BACKEND_H
+
+#include <xover/describe.h>
+
+enum {
+    BACKEND_COUNT = 3,
+    MAX_BACKEND_DEVICES = 16,
+    LABEL_BYTES = 16
+};
+
+struct device_info {
+    char name[128];       /* the model */
+    char driver[128];     /* with its version; for OpenCL, the platform's name too */
+    char uuid[40];        /* hex; empty if unknown */
+    char pci_address[16]; /* "0000:3b:00.0"; empty if unknown */
+    bool is_gpu, shares_host_memory, has_double;
+    bool usable;
+    char reason[256]; /* why not */
+    uint64_t memory_bytes, max_allocation_bytes;
+    size_t max_group_size, max_local_bytes;
+};
+
+struct device;  /* a device in one driver context; each back end casts it to its own type */
+struct program; /* compiled source, likewise */
+struct entry;   /* a function of a program, which owns it */
+
+/* Rows to copy between host memory and the start of device memory. */
+struct transfer {
+    void *host;
+    size_t host_stride;
+    void *memory;
+    size_t memory_stride;
+    size_t row_bytes, rows;
+};
+
+struct program_source {
+    const char *name; /* for the compiler's messages */
+    const char *text;
+    const char *ptx;           /* used if there is no image and NVRTC is absent; may be NULL */
+    const char *const *macros; /* "NAME=VALUE" */
+    size_t macro_count;
+    const void *image; /* from program_image; tried first, and ignored if refused; may be NULL */
+    size_t image_bytes;
+};
+
+enum {
+    MAX_LAUNCH_ARGUMENTS = 2 * XOVER_MAX_ARGUMENTS + XOVER_MAX_DIMENSIONS + XOVER_MAX_PARAMETERS + 1
+};
+
+struct launch {
+    size_t groups[3], group_size[3];
+    size_t local_bytes; /* in OpenCL, one more argument if has_local */
+    bool has_local;
+    bool is_forced; /* the caller asked for this device */
+    size_t argument_count;
+    void *arguments[MAX_LAUNCH_ARGUMENTS]; /* each points to the value, or to the memory handle */
+    size_t argument_bytes[MAX_LAUNCH_ARGUMENTS];
+};
+
+/* The most that an entry can be launched with, on its device. */
+struct launch_limits {
+    size_t groups[3], group_size[3];
+    size_t group_items;          /* the product of the group's sizes */
+    size_t local_bytes;          /* of the device */
+    size_t declared_local_bytes; /* what the entry's own arrays take of that */
+};
+
+/* Where the application's memory lives. */
+struct foreign {
+    size_t index;  /* in the list of devices */
+    void *context; /* NULL if it is the one that open(index, NULL) uses */
+};
+
+struct backend {
+    /* Loads the driver. XOVER_ERROR_UNAVAILABLE, with the reason, if it or its devices are absent.
+     * A device's place in the list, which is the same for the life of the process, is its index. */
+    xover_status (*list)(struct device_info devices[MAX_BACKEND_DEVICES], size_t *count);
+
+    /* Checks that `memory` is device memory of at least `bytes`, in the queue's context; if not,
+     * XOVER_ERROR_ARGUMENT. Replaces a handle that depends on the calling thread by one that is
+     * ordered with it on every thread. */
+    xover_status (*locate)(void *memory, size_t bytes, void **queue, struct foreign *out);
+
+    /* `context` is from locate, or NULL for xover's own. Gives the device's own queue too. */
+    xover_status (*open)(size_t index, void *context, struct device **out, void **queue);
+    void (*close)(struct device *device);
+    /* Whether a failure so far has left the device unusable for good. */
+    bool (*is_lost)(struct device *device);
+
+    xover_status (*allocate)(struct device *device, size_t bytes, void **memory);
+    /* Memory that is the host's own bytes, where the device shares them; NULL in CUDA. It is
+     * given to release, and what the device wrote is the host's after unshare and a wait. */
+    xover_status (*share)(struct device *device, void *host, size_t bytes, void **memory);
+    xover_status (*unshare)(struct device *device, void *queue, void *memory, size_t bytes);
+    void (*release)(struct device *device, void *memory);
+    /* Makes page-aligned host memory quick to copy. */
+    xover_status (*pin)(struct device *device, void *host, size_t bytes, void **pin);
+    void (*unpin)(struct device *device, void *pin);
+
+    /* These three only enqueue. Bytes between rows are never written. */
+    xover_status (*upload)(struct device *device, void *queue, const struct transfer *transfer);
+    xover_status (*download)(struct device *device, void *queue, const struct transfer *transfer);
+    /* Only after check_launch has accepted it. */
+    xover_status (*launch)(struct device *device, void *queue, struct entry *entry,
+                           const struct launch *launch);
+    xover_status (*wait)(struct device *device, void *queue);
+    /* Makes later work on `then` follow the work now on `first`, without blocking the host. */
+    xover_status (*order)(struct device *device, void *first, void *then);
+
+    /* XOVER_ERROR_DEVICE carries the compiler's log; XOVER_ERROR_UNAVAILABLE: no compiler. */
+    xover_status (*build)(struct device *device, const struct program_source *source,
+                          struct program **out);
+    xover_status (*find_entry)(struct program *program, const char *name, struct entry **out);
+    const struct launch_limits *(*entry_limits)(const struct entry *entry);
+    /* Queues nothing. XOVER_ERROR_UNAVAILABLE if the geometry is beyond the entry's limits or the
+     * driver could not survive the launch, and XOVER_ERROR_DESCRIPTION if the entry takes other
+     * arguments. */
+    xover_status (*check_launch)(struct device *device, struct entry *entry,
+                                 const struct launch *launch);
+    /* The compiled image, which the caller frees. */
+    xover_status (*program_image)(struct program *program, void **image, size_t *bytes);
+    void (*destroy_program)(struct program *program);
+
+    /* XOVER_ERROR_UNAVAILABLE if the driver might not survive a variant's callback. */
+    xover_status (*check_callback)(struct device *device, bool is_forced);
+    /* Bracket a variant's callback: enter fills work->context and work->device, and makes a CUDA
+     * context current until leave. */
+    xover_status (*enter)(struct device *device, xover_work *work);
+    void (*leave)(struct device *device);
+};
+
+/* NULL for the CPU. A back end left out of the build lists nothing, and says so. */
+const struct backend *backend_of(xover_backend backend);
+
+/* "cpu", "opencl", "cuda" */
+const char *backend_name(xover_backend backend);
+
+#endif

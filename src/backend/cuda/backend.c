@@ -1,0 +1,145 @@
+/* The CUDA back end: its devices and streams, and its table. */
+#include "src/backend/cuda/cuda.h"
+#include "src/os/driver.h"
+
+#include <stdlib.h>
+
+static xover_status start(struct cuda_device *device)
+{
+    xover_status status = XOVER_OK;
+    if (!device->context) {
+        status = CUDA_CALL(device, cuDevicePrimaryCtxRetain, &device->context, device->hardware.id);
+        device->is_primary = !status;
+    }
+    if (!status)
+        status = cuda_push(device);
+    if (status)
+        return status;
+    /* Non-blocking, so that xover and the application's default stream never wait for each other
+     * unless `order` says so. */
+    CUstream stream;
+    status = CUDA_CALL(device, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    if (!status)
+        device->stream = stream;
+    cuda_pop(device);
+    return status;
+}
+
+static void close_device(struct device *handle)
+{
+    struct cuda_device *device = cuda_device(handle);
+    if (device->stream && cuda_push_to_clean_up(device)) {
+        (void)CUDA_CLEAN_UP(device, cuStreamSynchronize, device->stream);
+        (void)CUDA_CLEAN_UP(device, cuStreamDestroy_v2, device->stream);
+        cuda_pop(device);
+    }
+    if (device->is_primary)
+        (void)CUDA_CLEAN_UP(device, cuDevicePrimaryCtxRelease_v2, device->hardware.id);
+    free(device);
+}
+
+static xover_status open_device(size_t index, void *context, struct device **out, void **queue)
+{
+    struct cuda_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return fail_memory();
+    device->index = index;
+    device->context = context;
+    xover_status status = cuda_hardware_at(index, &device->hardware);
+    if (!status) {
+        struct os_guard guard;
+        os_guard_enter(&guard);
+        status = start(device);
+        os_guard_leave(&guard);
+    }
+    if (status) {
+        close_device((struct device *)device);
+        return status;
+    }
+    *out = (struct device *)device;
+    *queue = device->stream;
+    return XOVER_OK;
+}
+
+static bool is_lost(struct device *device)
+{
+    return atomic_load(&cuda_device(device)->is_lost);
+}
+
+static xover_status wait_for(struct device *handle, void *queue)
+{
+    struct cuda_device *device = cuda_device(handle);
+    xover_status status = cuda_push_for_stream(device, queue);
+    if (status)
+        return status;
+    status = CUDA_CALL(device, cuStreamSynchronize, queue);
+    cuda_pop(device);
+    return status;
+}
+
+static xover_status order(struct device *handle, void *first, void *then)
+{
+    struct cuda_device *device = cuda_device(handle);
+    if (first == then)
+        return XOVER_OK;
+    xover_status status = cuda_push_for_stream(device, first);
+    if (status)
+        return status;
+    CUevent done = NULL;
+    status = cuda_check_stream(device, then);
+    if (!status)
+        status = CUDA_CALL(device, cuEventCreate, &done, CU_EVENT_DISABLE_TIMING);
+    if (!status) {
+        status = CUDA_CALL(device, cuEventRecord, done, first);
+        if (!status)
+            status = CUDA_CALL(device, cuStreamWaitEvent, then, done, 0);
+        (void)CUDA_CLEAN_UP(device, cuEventDestroy_v2, done);
+    }
+    cuda_pop(device);
+    return status;
+}
+
+static xover_status check_callback(struct device *device, bool is_forced)
+{
+    (void)device, (void)is_forced;
+    return XOVER_OK;
+}
+
+static xover_status enter(struct device *handle, xover_work *work)
+{
+    struct cuda_device *device = cuda_device(handle);
+    work->context = device->context;
+    work->device = (void *)(intptr_t)device->hardware.id;
+    return cuda_push(device);
+}
+
+static void leave(struct device *device)
+{
+    cuda_pop(cuda_device(device));
+}
+
+const struct backend cuda_backend = {
+    .list = cuda_list,
+    .locate = cuda_locate,
+    .open = open_device,
+    .close = close_device,
+    .is_lost = is_lost,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .pin = cuda_pin,
+    .unpin = cuda_unpin,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .launch = cuda_launch,
+    .wait = wait_for,
+    .order = order,
+    .build = cuda_build,
+    .find_entry = cuda_find_entry,
+    .entry_limits = cuda_entry_limits,
+    .check_launch = cuda_check_launch,
+    .program_image = cuda_program_image,
+    .destroy_program = cuda_destroy_program,
+    .check_callback = check_callback,
+    .enter = enter,
+    .leave = leave,
+};

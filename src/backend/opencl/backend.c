@@ -1,0 +1,247 @@
+/* The OpenCL back end: its contexts and queues, and its table. */
+#include "src/backend/opencl/opencl.h"
+#include "src/os/driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* xover has one context on each device, as CUDA has its primary one, so that memory is good
+ * wherever that device is open. */
+static struct {
+    cl_context context;
+    size_t users;
+} own[MAX_BACKEND_DEVICES];
+static pthread_mutex_t own_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static xover_status retain_own_context(struct opencl_device *device)
+{
+    const cl_context_properties properties[] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)device->hardware.platform, 0};
+    cl_int error = CL_SUCCESS;
+    pthread_mutex_lock(&own_lock);
+    if (own[device->index].users == 0)
+        own[device->index].context =
+            opencl.clCreateContext(properties, 1, &device->hardware.id, NULL, NULL, &error);
+    if (error == CL_SUCCESS) {
+        own[device->index].users++;
+        device->context = own[device->index].context;
+        device->is_own_context = true;
+    }
+    pthread_mutex_unlock(&own_lock);
+    return opencl_check(device, "clCreateContext", error);
+}
+
+static void release_own_context(size_t index)
+{
+    pthread_mutex_lock(&own_lock);
+    if (--own[index].users == 0) {
+        opencl.clReleaseContext(own[index].context);
+        own[index].context = NULL;
+    }
+    pthread_mutex_unlock(&own_lock);
+}
+
+static bool is_own_context(size_t index, cl_context context)
+{
+    pthread_mutex_lock(&own_lock);
+    bool is_own = own[index].context == context;
+    pthread_mutex_unlock(&own_lock);
+    return is_own;
+}
+
+static xover_status start(struct opencl_device *device, cl_context context)
+{
+    xover_status status =
+        context ? OPENCL_CALL(device, clRetainContext, context) : retain_own_context(device);
+    if (status)
+        return status;
+    if (context)
+        device->context = context;
+    cl_int error;
+    device->queue = opencl.clCreateCommandQueue(device->context, device->hardware.id, 0, &error);
+    return opencl_check(device, "clCreateCommandQueue", error);
+}
+
+static void close_device(struct device *handle)
+{
+    struct opencl_device *device = opencl_device(handle);
+    struct os_guard guard;
+    os_guard_enter(&guard);
+    if (device->queue) {
+        opencl.clFinish(device->queue);
+        opencl.clReleaseCommandQueue(device->queue);
+    }
+    if (device->is_own_context)
+        release_own_context(device->index);
+    else if (device->context)
+        opencl.clReleaseContext(device->context);
+    os_guard_leave(&guard);
+    free(device);
+}
+
+static xover_status open_device(size_t index, void *context, struct device **out, void **queue)
+{
+    struct opencl_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return fail_memory();
+    device->index = index;
+    xover_status status = opencl_hardware_at(index, &device->hardware);
+    if (!status && !device->hardware.info.usable)
+        status = fail(XOVER_ERROR_UNAVAILABLE, "opencl:%zu is unusable: %s", index,
+                      device->hardware.info.reason);
+    if (!status) {
+        struct os_guard guard;
+        os_guard_enter(&guard);
+        status = start(device, context);
+        os_guard_leave(&guard);
+    }
+    if (status) {
+        close_device((struct device *)device);
+        return status;
+    }
+    *out = (struct device *)device;
+    *queue = device->queue;
+    return XOVER_OK;
+}
+
+static bool is_lost(struct device *device)
+{
+    return atomic_load(&opencl_device(device)->is_lost);
+}
+
+static xover_status locate_queue(cl_command_queue queue, size_t *index, cl_context *context)
+{
+    if (!queue)
+        return fail(XOVER_ERROR_ARGUMENT, "the OpenCL queue is NULL");
+    cl_device_id id;
+    cl_command_queue_properties properties;
+    if (OPENCL_CALL(NULL, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof *context, context,
+                    NULL) ||
+        OPENCL_CALL(NULL, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof id, &id, NULL) ||
+        OPENCL_CALL(NULL, clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties,
+                    &properties, NULL))
+        return fail(XOVER_ERROR_ARGUMENT, "the queue is not an OpenCL queue: %s",
+                    xover_last_error());
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return fail(XOVER_ERROR_ARGUMENT, "the OpenCL queue is out of order; use an in-order one");
+    if (!opencl_index_of(id, index))
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "the OpenCL queue is on a sub-device, or another that xover does not list");
+    return XOVER_OK;
+}
+
+static xover_status check_memory(cl_mem memory, size_t bytes, cl_command_queue queue,
+                                 cl_context context)
+{
+    /* Each object starts with the address of its driver's table of functions. The loader jumps
+     * through it unchecked, so a host pointer must be told apart first. */
+    if (!memory || memcmp(memory, queue, sizeof(void *)) != 0)
+        return fail(XOVER_ERROR_ARGUMENT, "the memory is not a cl_mem of the queue's platform");
+    cl_context owner;
+    cl_mem_object_type type;
+    size_t size_bytes;
+    if (OPENCL_CALL(NULL, clGetMemObjectInfo, memory, CL_MEM_CONTEXT, sizeof owner, &owner, NULL) ||
+        OPENCL_CALL(NULL, clGetMemObjectInfo, memory, CL_MEM_TYPE, sizeof type, &type, NULL) ||
+        OPENCL_CALL(NULL, clGetMemObjectInfo, memory, CL_MEM_SIZE, sizeof size_bytes, &size_bytes,
+                    NULL))
+        return fail(XOVER_ERROR_ARGUMENT, "the memory is not a cl_mem: %s", xover_last_error());
+    if (owner != context)
+        return fail(XOVER_ERROR_ARGUMENT, "the memory is of another OpenCL context than the queue");
+    if (type != CL_MEM_OBJECT_BUFFER)
+        return fail(XOVER_ERROR_ARGUMENT, "the memory is an OpenCL image or pipe, not a buffer");
+    if (size_bytes < bytes)
+        return fail(XOVER_ERROR_ARGUMENT, "the memory has %zu bytes, but %zu are needed",
+                    size_bytes, bytes);
+    return XOVER_OK;
+}
+
+static xover_status locate(void *memory, size_t bytes, void **queue, struct foreign *out)
+{
+    struct device_info devices[MAX_BACKEND_DEVICES];
+    size_t count;
+    cl_context context = NULL;
+    xover_status status = opencl_list(devices, &count);
+    if (!status)
+        status = locate_queue(*queue, &out->index, &context);
+    if (!status)
+        status = check_memory(memory, bytes, *queue, context);
+    if (!status)
+        out->context = is_own_context(out->index, context) ? NULL : context;
+    return status;
+}
+
+static xover_status wait_for(struct device *handle, void *queue)
+{
+    struct opencl_device *device = opencl_device(handle);
+    xover_status status = OPENCL_CALL(device, clFinish, queue);
+    /* OpenCL has no code for a lost device, and a fault may be reported as a lack of resources.
+     * A queue that fails again with nothing more on it will never work. */
+    if (status && opencl.clFinish(queue) != CL_SUCCESS) {
+        atomic_store(&device->is_lost, true);
+        return XOVER_ERROR_DEVICE;
+    }
+    return status;
+}
+
+static xover_status order(struct device *handle, void *first, void *then)
+{
+    struct opencl_device *device = opencl_device(handle);
+    if (first == then)
+        return XOVER_OK;
+    cl_event done;
+    xover_status status = OPENCL_CALL(device, clEnqueueMarkerWithWaitList, first, 0, NULL, &done);
+    if (status)
+        return status;
+    /* Waiting on `then` would not submit the work on `first`. */
+    status = OPENCL_CALL(device, clFlush, first);
+    if (!status)
+        status = OPENCL_CALL(device, clEnqueueBarrierWithWaitList, then, 1, &done, NULL);
+    opencl.clReleaseEvent(done);
+    return status;
+}
+
+/* Nothing says when a callback compiles, so each call gets the check that is quick. */
+static xover_status check_callback(struct device *device, bool is_forced)
+{
+    return pocl_check_signal(&opencl_device(device)->hardware, is_forced);
+}
+
+static xover_status enter(struct device *device, xover_work *work)
+{
+    work->context = opencl_device(device)->context;
+    work->device = opencl_device(device)->hardware.id;
+    return XOVER_OK;
+}
+
+static void leave(struct device *device)
+{
+    (void)device;
+}
+
+const struct backend opencl_backend = {
+    .list = opencl_list,
+    .locate = locate,
+    .open = open_device,
+    .close = close_device,
+    .is_lost = is_lost,
+    .allocate = opencl_allocate,
+    .share = opencl_share,
+    .unshare = opencl_unshare,
+    .release = opencl_release,
+    .pin = opencl_pin,
+    .unpin = opencl_unpin,
+    .upload = opencl_upload,
+    .download = opencl_download,
+    .launch = opencl_launch,
+    .wait = wait_for,
+    .order = order,
+    .build = opencl_build,
+    .find_entry = opencl_find_entry,
+    .entry_limits = opencl_entry_limits,
+    .check_launch = opencl_check_launch,
+    .program_image = opencl_program_image,
+    .destroy_program = opencl_destroy_program,
+    .check_callback = check_callback,
+    .enter = enter,
+    .leave = leave,
+};

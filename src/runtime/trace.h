@@ -1,0 +1,17 @@
+/* The Chrome trace-event file that XOVER_TRACE names, shared by the process's contexts. */
+#ifndef XOVER_RUNTIME_TRACE_H
+#define XOVER_RUNTIME_TRACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* False if no trace is asked for, or it cannot be written, which is logged. */
+bool trace_open(void);
+void trace_close(void);
+void trace_after_fork(void);
+
+/* A span from `start_ns` until now. The format gives the members of its `args`. */
+void trace_span(const char *name, const char *category, uint64_t start_ns, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#endif
