@@ -238,7 +238,8 @@ static void draw_with_names(const char *text)
     snprintf(statements, sizeof statements,
              "CREATE TEMP TABLE name AS SELECT %s AS text;"
              "UPDATE model SET name = (SELECT * FROM name), driver = (SELECT * FROM name);"
-             "UPDATE verdict SET rejection = (SELECT * FROM name), schedule = (SELECT * FROM name);"
+             "UPDATE verdict SET rejection = (SELECT * FROM name), schedule = (SELECT * FROM name)"
+             " WHERE rejection IS NOT NULL;"
              "UPDATE publication SET profile = (SELECT * FROM name) WHERE profile = 'other';",
              text);
     sql("x.db", statements);
