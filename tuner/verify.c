@@ -1,7 +1,7 @@
 /* Runs a trial on a candidate, with guard bytes in whichever memory it writes. */
 #include "tuner/verify.h"
 
-#include "src/call/inspect.h"
+#include "src/api/inspect.h"
 #include "src/core/status.h"
 #include "tuner/inputs.h"
 #include "tuner/labels.h"
@@ -175,15 +175,4 @@ enum verdict verify_trial(struct verifier *verifier, const struct schedule *sche
         return wrong_in(trial);
     }
     return trial_has_right_outputs(trial) ? VERDICT_RIGHT : wrong_in(trial);
-}
-
-enum verdict verify_setting(struct verifier *verifier, const struct description *description,
-                            const struct schedule *schedule, const struct trial_setting *setting)
-{
-    struct trial *trial = NULL;
-    if (trial_create(description, setting, &trial) != XOVER_OK)
-        return VERDICT_CANNOT_RUN;
-    enum verdict verdict = verify_trial(verifier, schedule, trial);
-    trial_destroy(trial);
-    return verdict;
 }

@@ -75,8 +75,4 @@ enum verdict {
 enum verdict verify_trial(struct verifier *verifier, const struct schedule *schedule,
                           struct trial *trial);
 
-/* The same for a trial that is needed only once. */
-enum verdict verify_setting(struct verifier *verifier, const struct description *description,
-                            const struct schedule *schedule, const struct trial_setting *setting);
-
 #endif

@@ -15,10 +15,10 @@ enum {
 struct walk {
     const struct model *model;
     const struct sheet *sheet;
-    struct seat seats[MAX_SEATS];
-    uint32_t all_seats;
+    struct device_facts devices[MAX_DEVICES];
+    uint32_t all_devices;
     size_t series;
-    struct datum data[XOVER_MAX_ARGUMENTS];
+    struct array_location data[XOVER_MAX_ARGUMENTS];
     struct offers offers;
 };
 
@@ -32,7 +32,7 @@ static double costs_at(void *user, double size, struct surface_estimate *costs)
     bool is_valid = series_shape(description, walk->series, (uint64_t)size, shape) &&
                     shape_extents(description, shape, &extents) == XOVER_OK;
     if (is_valid)
-        offers_list(walk->sheet, walk->seats, walk->all_seats, &demand, &walk->offers);
+        offers_list(walk->sheet, walk->devices, walk->all_devices, &demand, &walk->offers);
     for (size_t i = 0; costs && i < walk->offers.count; i++)
         costs[i] = is_valid ? walk->offers.costs[i] : (struct surface_estimate){INFINITY, 0, 0};
     return is_valid ? extents.size : size;
@@ -60,7 +60,7 @@ static bool walk_series(struct walk *walk, size_t residency, struct computed_cho
         if (last && last->choice.contender == contender)
             continue;
         struct computed_choice choice = {
-            .choice = {series->name, residency == CPU_SEAT ? SNAPSHOT_HOST : (int)residency, 0,
+            .choice = {series->name, residency == CPU_ID ? SNAPSHOT_HOST : (int)residency, 0,
                        DBL_MAX, contender}};
         if (last) {
             last->choice.max_size = range->min_size - 1;
@@ -75,20 +75,20 @@ static bool walk_series(struct walk *walk, size_t residency, struct computed_cho
 }
 
 xover_status choices_compute(const struct description *description,
-                             const struct snapshot_device *devices, size_t device_count,
+                             const struct snapshot_device *stored_devices, size_t device_count,
                              const struct snapshot_kernel *kernel, struct computed_choice **out,
                              size_t *count)
 {
-    size_t seat_count = device_count < MAX_SEATS ? device_count : MAX_SEATS;
-    struct model *model = model_create(description, devices, kernel);
+    device_count = device_count < MAX_DEVICES ? device_count : MAX_DEVICES;
+    struct model *model = model_create(description, stored_devices, kernel);
     struct walk walk = {.model = model};
-    for (size_t i = 0; i < seat_count; i++) {
-        walk.seats[i] =
-            (struct seat){.backend = stored_backend(&devices[i]), .results = &devices[i]};
-        walk.all_seats |= seat_bit(i);
+    for (size_t i = 0; i < device_count; i++) {
+        walk.devices[i] = (struct device_facts){.backend = stored_backend(&stored_devices[i]),
+                                                .results = &stored_devices[i]};
+        walk.all_devices |= device_bit(i);
     }
     *count = 0;
-    *out = calloc(description->series_count * seat_count * MAX_RANGES + 1, sizeof **out);
+    *out = calloc(description->series_count * device_count * MAX_RANGES + 1, sizeof **out);
     bool has_memory = model && *out;
     for (; has_memory && walk.series < description->series_count; walk.series++) {
         uint64_t shape[XOVER_MAX_DIMENSIONS];
@@ -96,9 +96,11 @@ xover_status choices_compute(const struct description *description,
                      shape);
         walk.sheet = model_sheet(model, shape);
         /* A device whose transfers were never measured cannot be priced as a residency. */
-        for (size_t seat = 0; has_memory && walk.sheet && seat < seat_count; seat++)
-            if (seat == CPU_SEAT || devices[seat].transfers[DOWNLOAD][HOST_PAGEABLE].count)
-                has_memory = walk_series(&walk, seat, *out, count);
+        for (size_t device_id = 0; has_memory && walk.sheet && device_id < device_count;
+             device_id++)
+            if (device_id == CPU_ID ||
+                stored_devices[device_id].transfers[DOWNLOAD][HOST_PAGEABLE].count)
+                has_memory = walk_series(&walk, device_id, *out, count);
     }
     model_destroy(model);
     if (has_memory)

@@ -27,15 +27,15 @@ enum readiness {
 };
 
 /* Where a process can run things. */
-struct venue {
-    struct seat seats[MAX_SEATS];
+struct device_set {
+    struct device_facts devices[MAX_DEVICES];
     uint32_t usable;  /* not known to be absent or lost */
     uint32_t allowed; /* of those, the ones for calls that are not forced */
     uint32_t started;
     size_t cores;
     xover_vector_unit vector_unit;
     /* Of a schedule that needs building or setting up. */
-    enum readiness (*readiness)(const void *user, size_t seat,
+    enum readiness (*readiness)(const void *user, size_t device_id,
                                 const struct description *description,
                                 const struct schedule *schedule);
     const void *user;
@@ -43,16 +43,16 @@ struct venue {
 
 struct question {
     const struct knowledge *knowledge;
-    const struct venue *venue;
+    const struct device_set *device_set;
     struct demand demand;
-    uint32_t seats;            /* that this call may use at all */
+    uint32_t devices;          /* that this call may use at all */
     const struct rule *forced; /* NULL if it is not */
     bool only_ready;           /* leave out whatever still owes start-up */
     bool only_functions;       /* leave out callbacks, which can fail */
 };
 
 struct choice {
-    size_t seat;
+    size_t device_id;
     struct schedule schedule;
     xover_source source;
     bool is_ready;

@@ -39,11 +39,6 @@ static inline lanes lanes_of(float value)
     return (lanes){value, value, value, value};
 }
 
-static inline float lanes_sum(lanes value)
-{
-    return (value[0] + value[1]) + (value[2] + value[3]);
-}
-
 static inline lanes lanes_abs(lanes value)
 {
     return (lanes)((integer_lanes)value & INT32_MAX);

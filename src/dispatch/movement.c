@@ -30,45 +30,49 @@ static double round_trip_ns(const struct snapshot_device *device, enum host_memo
     return transfer_ns(device, UPLOAD, kind, bytes) + transfer_ns(device, DOWNLOAD, kind, bytes);
 }
 
-enum host_memory datum_kind(const struct snapshot_device *device, struct datum datum, double bytes)
+enum host_memory location_kind(const struct snapshot_device *device, struct array_location location,
+                               double bytes)
 {
-    enum host_memory copied = datum.traits & DATUM_PINNED ? HOST_PINNED : HOST_PAGEABLE;
-    if ((datum.traits & DATUM_SHAREABLE) && device &&
+    enum host_memory copied = location.traits & ARRAY_PINNED ? HOST_PINNED : HOST_PAGEABLE;
+    if ((location.traits & ARRAY_SHAREABLE) && device &&
         device->transfers[UPLOAD][HOST_SHARED].count &&
         round_trip_ns(device, HOST_SHARED, bytes) < round_trip_ns(device, copied, bytes))
         return HOST_SHARED;
     return copied;
 }
 
-static double leg_ns(const struct seat *seat, enum direction direction, struct datum datum,
-                     double bytes)
+static double leg_ns(const struct device_facts *facts, enum direction direction,
+                     struct array_location location, double bytes)
 {
-    return transfer_ns(seat->results, direction, datum_kind(seat->results, datum, bytes), bytes);
+    return transfer_ns(facts->results, direction, location_kind(facts->results, location, bytes),
+                       bytes);
 }
 
-static void fetch(struct datum *datum, double bytes, const struct seat *seats, size_t seat,
-                  struct movement *sum)
+static void fetch(struct array_location *location, double bytes, const struct device_facts *devices,
+                  size_t device_id, struct movement *sum)
 {
-    if (bytes == 0 || (datum->current & seat_bit(seat)))
+    if (bytes == 0 || (location->current & device_bit(device_id)))
         return;
-    if (datum->current && !(datum->current & HOST))
-        sum->download_ns += leg_ns(&seats[first_seat(datum->current)], DOWNLOAD, *datum, bytes);
-    if (seat != CPU_SEAT)
-        sum->upload_ns += leg_ns(&seats[seat], UPLOAD, *datum, bytes);
-    datum->current |= HOST | seat_bit(seat);
+    if (location->current && !(location->current & HOST))
+        sum->download_ns +=
+            leg_ns(&devices[first_device(location->current)], DOWNLOAD, *location, bytes);
+    if (device_id != CPU_ID)
+        sum->upload_ns += leg_ns(&devices[device_id], UPLOAD, *location, bytes);
+    location->current |= HOST | device_bit(device_id);
 }
 
-void datum_use(struct datum *datum, double bytes, xover_access access, const struct seat *seats,
-               size_t seat, struct movement *sum)
+void location_use(struct array_location *location, double bytes, xover_access access,
+                  const struct device_facts *devices, size_t device_id, struct movement *sum)
 {
-    if ((access & XOVER_READ) || (datum->traits & DATUM_PARTIAL))
-        fetch(datum, bytes, seats, seat, sum);
+    if ((access & XOVER_READ) || (location->traits & ARRAY_PARTIAL))
+        fetch(location, bytes, devices, device_id, sum);
     if (access & XOVER_WRITE)
-        datum->current = seat_bit(seat);
+        location->current = device_bit(device_id);
 }
 
-void datum_settle(struct datum *datum, double bytes, const struct seat *seats, struct movement *sum)
+void location_settle(struct array_location *location, double bytes,
+                     const struct device_facts *devices, struct movement *sum)
 {
-    if (datum->home != NONE)
-        fetch(datum, bytes, seats, (size_t)datum->home, sum);
+    if (location->home != NONE)
+        fetch(location, bytes, devices, (size_t)location->home, sum);
 }

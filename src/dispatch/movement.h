@@ -5,25 +5,25 @@
 #include "db/snapshot.h"
 #include "src/core/description.h"
 
-/* A seat is a place where a call can run: the CPU, whose memory is the host's, or a device in one
- * driver context. A set of seats is a mask of their bits. */
+/* A device is a place where a call can run: the CPU, whose memory is the host's, or a device in one
+ * driver context. A set of devices is a mask of their bits. */
 enum {
-    MAX_SEATS = 32,
-    CPU_SEAT = 0,
-    HOST = 1 << CPU_SEAT
+    MAX_DEVICES = 32,
+    CPU_ID = 0,
+    HOST = 1 << CPU_ID
 };
 
-static inline uint32_t seat_bit(size_t seat)
+static inline uint32_t device_bit(size_t device_id)
 {
-    return (uint32_t)1 << seat;
+    return (uint32_t)1 << device_id;
 }
 
-static inline size_t first_seat(uint32_t seats)
+static inline size_t first_device(uint32_t devices)
 {
-    return (size_t)__builtin_ctz(seats);
+    return (size_t)__builtin_ctz(devices);
 }
 
-struct seat {
+struct device_facts {
     xover_backend backend;
     size_t index;                          /* the number in its label */
     const struct snapshot_device *results; /* NULL if it has none */
@@ -31,17 +31,17 @@ struct seat {
 };
 
 /* An array as the cost model sees it. It has no padding, so that memcmp can compare two. */
-struct datum {
-    uint32_t current; /* the seats that hold it; none if it is yet to be written */
-    int16_t home;     /* the seat where it must end once written; NONE if it may stay anywhere */
+struct array_location {
+    uint32_t current; /* the devices that hold it; none if it is yet to be written */
+    int16_t home;     /* the device where it must end once written; NONE if it may stay anywhere */
     uint16_t traits;
 };
 
 enum {
-    DATUM_PINNED = 1,
-    DATUM_SHAREABLE = 2, /* a device that shares the host's memory could work on it there */
-    DATUM_KEPT = 4,      /* a copy stays current after the call, to serve later ones */
-    DATUM_PARTIAL = 8    /* the call covers only part of it, so writing needs the rest too */
+    ARRAY_PINNED = 1,
+    ARRAY_SHAREABLE = 2, /* a device that shares the host's memory could work on it there */
+    ARRAY_KEPT = 4,      /* a copy stays current after the call, to serve later ones */
+    ARRAY_PARTIAL = 8    /* the call covers only part of it, so writing needs the rest too */
 };
 
 struct movement {
@@ -53,14 +53,15 @@ double transfer_ns(const struct snapshot_device *device, enum direction directio
 
 /* The kind of host memory as which a device would use the array: shared only where that measured
  * faster than copying. */
-enum host_memory datum_kind(const struct snapshot_device *device, struct datum datum, double bytes);
+enum host_memory location_kind(const struct snapshot_device *device, struct array_location location,
+                               double bytes);
 
-/* Adds the cost of using the array on a seat, by way of the host, and updates where it is. */
-void datum_use(struct datum *datum, double bytes, xover_access access, const struct seat *seats,
-               size_t seat, struct movement *sum);
+/* Adds the cost of using the array on a device, by way of the host, and updates where it is. */
+void location_use(struct array_location *location, double bytes, xover_access access,
+                  const struct device_facts *devices, size_t device_id, struct movement *sum);
 
 /* Adds the cost of taking a written array home. */
-void datum_settle(struct datum *datum, double bytes, const struct seat *seats,
-                  struct movement *sum);
+void location_settle(struct array_location *location, double bytes,
+                     const struct device_facts *devices, struct movement *sum);
 
 #endif

@@ -27,11 +27,12 @@ xover_access argument_access(const struct description *description, const uint64
                : described->given->access;
 }
 
-void data_resident(const struct description *description, size_t seat,
-                   struct datum data[XOVER_MAX_ARGUMENTS])
+void data_resident(const struct description *description, size_t device_id,
+                   struct array_location data[XOVER_MAX_ARGUMENTS])
 {
     for (size_t i = 0; i < description->argument_count; i++)
-        data[i] = (struct datum){.current = seat_bit(seat), .home = (int16_t)seat};
+        data[i] =
+            (struct array_location){.current = device_bit(device_id), .home = (int16_t)device_id};
 }
 
 static double moved_bytes(const struct demand *demand, size_t argument)
@@ -40,7 +41,8 @@ static double moved_bytes(const struct demand *demand, size_t argument)
                                   : extent_bytes(demand->extents->of[argument]));
 }
 
-struct movement demand_movement(const struct demand *demand, const struct seat *seats, size_t seat)
+struct movement demand_movement(const struct demand *demand, const struct device_facts *devices,
+                                size_t device_id)
 {
     const struct description *description = demand->description;
     struct movement sum = {0};
@@ -48,33 +50,35 @@ struct movement demand_movement(const struct demand *demand, const struct seat *
         xover_access access = argument_access(description, demand->shape, i);
         if (!access || is_input_in_place(description, demand->shape, i))
             continue;
-        struct datum datum = demand->data[i];
+        struct array_location location = demand->data[i];
         struct movement in = {0};
-        datum_use(&datum, moved_bytes(demand, i), access, seats, seat, &in);
-        double weight = datum.traits & DATUM_KEPT ? demand->kept_weight : 1;
+        location_use(&location, moved_bytes(demand, i), access, devices, device_id, &in);
+        double weight = location.traits & ARRAY_KEPT ? demand->kept_weight : 1;
         sum.upload_ns += weight * in.upload_ns;
         sum.download_ns += weight * in.download_ns;
         if (access & XOVER_WRITE)
-            datum_settle(&datum, moved_bytes(demand, i), seats, &sum);
+            location_settle(&location, moved_bytes(demand, i), devices, &sum);
     }
     return sum;
 }
 
-int demand_residency(const struct demand *demand, const struct seat *seats, uint32_t allowed)
+int demand_residency(const struct demand *demand, const struct device_facts *devices,
+                     uint32_t allowed)
 {
     int residency = NONE;
     for (size_t i = 0; demand->data && i < demand->description->argument_count; i++) {
-        struct datum datum = demand->data[i];
+        struct array_location location = demand->data[i];
         if (!demand->description->arguments[i].given->access)
             continue;
-        if (datum.home == NONE || datum.current != seat_bit((size_t)datum.home) ||
-            (residency != NONE && datum.home != residency) ||
-            (datum.traits & (DATUM_PINNED | DATUM_KEPT)))
+        if (location.home == NONE || location.current != device_bit((size_t)location.home) ||
+            (residency != NONE && location.home != residency) ||
+            (location.traits & (ARRAY_PINNED | ARRAY_KEPT)))
             return NONE;
-        residency = datum.home;
-        for (uint32_t rest = datum.traits ? allowed & ~(uint32_t)HOST : 0; rest; rest &= rest - 1)
-            if (datum_kind(seats[first_seat(rest)].results, datum, moved_bytes(demand, i)) ==
-                HOST_SHARED)
+        residency = location.home;
+        for (uint32_t rest = location.traits ? allowed & ~(uint32_t)HOST : 0; rest;
+             rest &= rest - 1)
+            if (location_kind(devices[first_device(rest)].results, location,
+                              moved_bytes(demand, i)) == HOST_SHARED)
                 return NONE;
     }
     return residency;
@@ -82,16 +86,16 @@ int demand_residency(const struct demand *demand, const struct seat *seats, uint
 
 /* Twins share results, which may be stored under one of them only. */
 static const struct snapshot_device *serving_device(const struct sheet *sheet,
-                                                    const struct seat *seat)
+                                                    const struct device_facts *facts)
 {
     const struct snapshot_device *twin = NULL;
-    for (size_t i = 0; seat->results && i < sheet->count; i++)
-        if (sheet->contenders[i]->device == seat->results)
-            return seat->results;
-    for (size_t i = 0; seat->results && !twin && i < sheet->count; i++) {
+    for (size_t i = 0; facts->results && i < sheet->count; i++)
+        if (sheet->contenders[i]->device == facts->results)
+            return facts->results;
+    for (size_t i = 0; facts->results && !twin && i < sheet->count; i++) {
         const struct snapshot_device *device = sheet->contenders[i]->device;
-        if (strcmp(device->name, seat->results->name) == 0 &&
-            stored_backend(device) == seat->backend)
+        if (strcmp(device->name, facts->results->name) == 0 &&
+            stored_backend(device) == facts->backend)
             twin = device;
     }
     return twin;
@@ -110,7 +114,7 @@ static void use_host_time(struct surface_estimate host, struct offer *offer,
     *cost = host;
 }
 
-void offers_list(const struct sheet *sheet, const struct seat *seats, uint32_t allowed,
+void offers_list(const struct sheet *sheet, const struct device_facts *devices, uint32_t allowed,
                  const struct demand *demand, struct offers *out)
 {
     const struct description *description = demand->description;
@@ -122,20 +126,20 @@ void offers_list(const struct sheet *sheet, const struct seat *seats, uint32_t a
 
     out->count = 0;
     for (uint32_t rest = allowed; rest; rest &= rest - 1) {
-        size_t seat = first_seat(rest);
-        const struct snapshot_device *device = serving_device(sheet, &seats[seat]);
+        size_t device_id = first_device(rest);
+        const struct snapshot_device *device = serving_device(sheet, &devices[device_id]);
         if (!device)
             continue;
-        struct movement movement = demand_movement(demand, seats, seat);
-        bool is_from_host =
-            seat != CPU_SEAT && demand_residency(demand, seats, seat_bit(seat)) == CPU_SEAT;
+        struct movement movement = demand_movement(demand, devices, device_id);
+        bool is_from_host = device_id != CPU_ID &&
+                            demand_residency(demand, devices, device_bit(device_id)) == CPU_ID;
         for (size_t i = 0; i < sheet->count && out->count < MAX_OFFERS; i++) {
             const struct contender *contender = sheet->contenders[i];
             if (contender->device != device)
                 continue;
             struct offer *offer = &out->of[out->count];
             struct surface_estimate *cost = &out->costs[out->count++];
-            *offer = (struct offer){seat, contender, movement, estimates[i].ns};
+            *offer = (struct offer){device_id, contender, movement, estimates[i].ns};
             *cost = estimates[i];
             cost->ns += movement.upload_ns + movement.download_ns;
             if (!schedule_accepts(description, &contender->schedule, demand->shape))

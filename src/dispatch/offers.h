@@ -10,13 +10,13 @@ struct demand {
     const struct description *description;
     const uint64_t *shape;
     const struct extents *extents;
-    const struct datum *data; /* by argument; NULL leaves transfers out */
-    const size_t *bytes;      /* that moving each would move; NULL: its extent */
-    double kept_weight;       /* the share of a kept array's transfer that this call bears */
+    const struct array_location *data; /* by argument; NULL leaves transfers out */
+    const size_t *bytes;               /* that moving each would move; NULL: its extent */
+    double kept_weight; /* the share of a kept array's transfer that this call bears */
 };
 
 struct offer {
-    size_t seat;
+    size_t device_id;
     const struct contender *contender;
     struct movement movement;
     double run_ns;
@@ -26,26 +26,28 @@ enum {
     MAX_OFFERS = 160
 };
 
-/* By seat, then simplest first, as surface_choose wants them. */
+/* By device, then simplest first, as surface_choose wants them. */
 struct offers {
     size_t count;
     struct offer of[MAX_OFFERS];
     struct surface_estimate costs[MAX_OFFERS]; /* INFINITY where it cannot take the shape */
 };
 
-/* Which offers there are depends only on the sheet and the seats among `allowed`. */
-void offers_list(const struct sheet *sheet, const struct seat *seats, uint32_t allowed,
+/* Which offers there are depends only on the sheet and the devices among `allowed`. */
+void offers_list(const struct sheet *sheet, const struct device_facts *devices, uint32_t allowed,
                  const struct demand *demand, struct offers *out);
 
-struct movement demand_movement(const struct demand *demand, const struct seat *seats, size_t seat);
+struct movement demand_movement(const struct demand *demand, const struct device_facts *devices,
+                                size_t device_id);
 
-/* The seat on which every array starts and must end, the host's being pageable and copied; else
+/* The device on which every array starts and must end, the host's being pageable and copied; else
  * NONE. These are the states that the stored choices answer for. */
-int demand_residency(const struct demand *demand, const struct seat *seats, uint32_t allowed);
+int demand_residency(const struct demand *demand, const struct device_facts *devices,
+                     uint32_t allowed);
 
-/* Fills in arrays that start and must end on a seat. */
-void data_resident(const struct description *description, size_t seat,
-                   struct datum data[XOVER_MAX_ARGUMENTS]);
+/* Fills in arrays that start and must end on a device. */
+void data_resident(const struct description *description, size_t device_id,
+                   struct array_location data[XOVER_MAX_ARGUMENTS]);
 
 /* Whether an input is also the output, which then stands for both. */
 bool is_input_in_place(const struct description *description, const uint64_t *shape,

@@ -1,6 +1,6 @@
 /* Places a pipeline by dynamic programming. Two ways of placing the stages so far that leave the
  * living arrays in the same places have the same future, so only the cheaper is kept. Where even
- * those are too many, only the cheapest few that end on each seat are. */
+ * those are too many, only the cheapest few that end on each device are. */
 #include "src/dispatch/placement.h"
 
 #include <math.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    /* Stages priced in one search, at some tens of nanoseconds each. Seven stages on three seats,
+    /* Stages priced in one search, at some tens of nanoseconds each. Seven stages on three devices,
      * or ten on two, never need more. */
     MAX_STEPS = 4096,
     MAX_STATES = 1024,
@@ -21,7 +21,7 @@ struct state {
     uint64_t key;  /* a hash of the places; a collision could only lose an alternative */
     size_t parent; /* in the layer before */
     int link;      /* to its path; the parent's, while it is a successor */
-    uint8_t seat;
+    uint8_t device_id;
     uint32_t used_places[XOVER_MAX_ARGUMENTS]; /* of the latest stage's arrays */
 };
 
@@ -34,7 +34,7 @@ struct layer {
 /* Paths run backwards, and share their beginnings. */
 struct link {
     int earlier;
-    uint8_t seat;
+    uint8_t device_id;
 };
 
 struct array_facts {
@@ -45,7 +45,7 @@ struct array_facts {
 struct solver {
     const struct placement_problem *problem;
     struct array_facts *arrays;
-    uint32_t seats;    /* that any stage can take */
+    uint32_t devices;  /* that any stage can take */
     size_t max_states; /* in one layer */
     struct layer layers[2];
     struct state *successors, **ranking;
@@ -55,9 +55,9 @@ struct solver {
     bool has_dropped;
 };
 
-static size_t count_seats(uint32_t seats)
+static size_t count_devices(uint32_t devices)
 {
-    return (size_t)__builtin_popcount(seats);
+    return (size_t)__builtin_popcount(devices);
 }
 
 /* A power of two that leaves a hash table at most half full. */
@@ -71,10 +71,10 @@ static size_t table_size(size_t entries)
 
 static bool solver_create(const struct placement_problem *problem, struct solver *solver)
 {
-    *solver = (struct solver){.problem = problem, .seats = HOST};
+    *solver = (struct solver){.problem = problem, .devices = HOST};
     solver->arrays = calloc(problem->array_count + 1, sizeof *solver->arrays);
     for (size_t stage = 0; solver->arrays && stage < problem->stage_count; stage++) {
-        solver->seats |= problem->stages[stage].seats;
+        solver->devices |= problem->stages[stage].devices;
         for (size_t i = 0; i < problem->stages[stage].use_count; i++) {
             struct array_facts *facts = &solver->arrays[problem->stages[stage].uses[i].array];
             facts->last_stage = stage;
@@ -82,8 +82,8 @@ static bool solver_create(const struct placement_problem *problem, struct solver
         }
     }
     /* A wide layer may use the steps that narrow ones saved, up to a few times its own part. */
-    size_t seat_count = count_seats(solver->seats);
-    size_t states = 2 * (size_t)MAX_STEPS / (problem->stage_count + 1) + seat_count;
+    size_t device_count = count_devices(solver->devices);
+    size_t states = 2 * (size_t)MAX_STEPS / (problem->stage_count + 1) + device_count;
     solver->max_states = states = states < MAX_STATES ? states : MAX_STATES;
     bool has_memory = solver->arrays != NULL;
     for (struct layer *layer = solver->layers; layer < solver->layers + 2; layer++) {
@@ -91,9 +91,9 @@ static bool solver_create(const struct placement_problem *problem, struct solver
         layer->places = malloc((states * problem->array_count + 1) * sizeof *layer->places);
         has_memory = has_memory && layer->states && layer->places;
     }
-    solver->successors = malloc(states * seat_count * sizeof *solver->successors);
-    solver->ranking = malloc(states * seat_count * sizeof(struct state *));
-    solver->table = malloc(table_size(states * seat_count) * sizeof *solver->table);
+    solver->successors = malloc(states * device_count * sizeof *solver->successors);
+    solver->ranking = malloc(states * device_count * sizeof(struct state *));
+    solver->table = malloc(table_size(states * device_count) * sizeof *solver->table);
     solver->links = malloc((states * problem->stage_count + 1) * sizeof *solver->links);
     return has_memory && solver->successors && solver->ranking && solver->table && solver->links;
 }
@@ -114,12 +114,12 @@ static void solver_free(struct solver *solver)
 static void place_as_at_start(const struct placement_problem *problem, uint32_t *places)
 {
     for (size_t i = 0; i < problem->array_count; i++)
-        places[i] = problem->arrays[i].datum.current;
+        places[i] = problem->arrays[i].location.current;
 }
 
-/* The cost of one stage on one seat, from `places`; its own arrays' new places go to `used`. */
-static double step(const struct solver *solver, size_t index, size_t seat, const uint32_t *places,
-                   uint32_t *used)
+/* The cost of one stage on one device, from `places`; its own arrays' new places go to `used`. */
+static double step(const struct solver *solver, size_t index, size_t device_id,
+                   const uint32_t *places, uint32_t *used)
 {
     const struct placement_problem *problem = solver->problem;
     const struct placement_stage *stage = &problem->stages[index];
@@ -127,15 +127,15 @@ static double step(const struct solver *solver, size_t index, size_t seat, const
     for (size_t i = 0; i < stage->use_count; i++) {
         size_t array = stage->uses[i].array;
         double bytes = problem->arrays[array].bytes;
-        struct datum datum = problem->arrays[array].datum;
+        struct array_location location = problem->arrays[array].location;
         bool is_last = solver->arrays[array].last_stage == index;
-        datum.current = places[array];
-        datum_use(&datum, bytes, stage->uses[i].access, problem->seats, seat, &sum);
-        if (is_last && solver->arrays[array].is_written && datum.current)
-            datum_settle(&datum, bytes, problem->seats, &sum);
-        used[i] = is_last ? 0 : datum.current;
+        location.current = places[array];
+        location_use(&location, bytes, stage->uses[i].access, problem->devices, device_id, &sum);
+        if (is_last && solver->arrays[array].is_written && location.current)
+            location_settle(&location, bytes, problem->devices, &sum);
+        used[i] = is_last ? 0 : location.current;
     }
-    return stage->run_ns[seat] + sum.upload_ns + sum.download_ns;
+    return stage->run_ns[device_id] + sum.upload_ns + sum.download_ns;
 }
 
 static void apply_step(const struct placement_stage *stage, const uint32_t *used, uint32_t *places)
@@ -155,16 +155,16 @@ static uint64_t place_key(size_t array, uint32_t place)
 }
 
 static void make_successor(const struct solver *solver, size_t index, const struct layer *from,
-                           size_t parent, size_t seat, struct state *out)
+                           size_t parent, size_t device_id, struct state *out)
 {
     const struct placement_stage *stage = &solver->problem->stages[index];
     const uint32_t *places = from->places + parent * solver->problem->array_count;
     const struct state *before = &from->states[parent];
-    out->cost_ns = before->cost_ns + step(solver, index, seat, places, out->used_places);
+    out->cost_ns = before->cost_ns + step(solver, index, device_id, places, out->used_places);
     out->key = before->key;
     out->parent = parent;
     out->link = before->link;
-    out->seat = (uint8_t)seat;
+    out->device_id = (uint8_t)device_id;
     for (size_t i = 0; i < stage->use_count; i++) {
         size_t array = stage->uses[i].array;
         if (out->used_places[i] != places[array])
@@ -172,17 +172,17 @@ static void make_successor(const struct solver *solver, size_t index, const stru
     }
 }
 
-/* Tries the stage on each seat after each state, and counts the successors that differ. */
+/* Tries the stage on each device after each state, and counts the successors that differ. */
 static size_t list_successors(struct solver *solver, size_t index, const struct layer *from)
 {
-    uint32_t seats = solver->problem->stages[index].seats;
-    size_t steps = from->count * count_seats(seats), size = table_size(steps), count = 0;
+    uint32_t devices = solver->problem->stages[index].devices;
+    size_t steps = from->count * count_devices(devices), size = table_size(steps), count = 0;
     solver->steps += steps;
     memset(solver->table, 0, size * sizeof *solver->table);
     for (size_t parent = 0; parent < from->count; parent++) {
-        for (uint32_t rest = seats; rest; rest &= rest - 1) {
+        for (uint32_t rest = devices; rest; rest &= rest - 1) {
             struct state *next = &solver->successors[count];
-            make_successor(solver, index, from, parent, first_seat(rest), next);
+            make_successor(solver, index, from, parent, first_device(rest), next);
             size_t at = next->key & (size - 1);
             while (solver->table[at] && solver->successors[solver->table[at] - 1].key != next->key)
                 at = (at + 1) & (size - 1);
@@ -200,12 +200,12 @@ static size_t list_successors(struct solver *solver, size_t index, const struct 
 /* How many states may follow a stage, if the later stages share the steps that are left. */
 static size_t allowed_states(const struct solver *solver, size_t index)
 {
-    size_t seat_count = count_seats(solver->seats);
+    size_t device_count = count_devices(solver->devices);
     size_t later_stages = solver->problem->stage_count - index - 1;
     size_t steps_left = solver->steps < MAX_STEPS ? MAX_STEPS - solver->steps : 0;
-    size_t states = later_stages ? steps_left / later_stages / seat_count : 1;
+    size_t states = later_stages ? steps_left / later_stages / device_count : 1;
     states = states < solver->max_states ? states : solver->max_states;
-    return states > seat_count ? states : seat_count;
+    return states > device_count ? states : device_count;
 }
 
 static int compare_costs(const void *first, const void *second)
@@ -217,14 +217,15 @@ static int compare_costs(const void *first, const void *second)
     return (one > other) - (one < other);
 }
 
-/* Each seat keeps its own cheapest, since a move to a device is paid for before it saves anything.
+/* Each device keeps its own cheapest, since a move to a device is paid for before it saves
+ * anything.
  */
-static size_t drop_dearest(struct solver *solver, size_t count, size_t each_seat)
+static size_t drop_dearest(struct solver *solver, size_t count, size_t each_device)
 {
-    size_t on_seat[MAX_SEATS] = {0}, kept = 0;
+    size_t on_device[MAX_DEVICES] = {0}, kept = 0;
     qsort(solver->ranking, count, sizeof(struct state *), compare_costs);
     for (size_t i = 0; i < count; i++)
-        if (on_seat[solver->ranking[i]->seat]++ < each_seat)
+        if (on_device[solver->ranking[i]->device_id]++ < each_device)
             solver->ranking[kept++] = solver->ranking[i];
     solver->has_dropped = true;
     return kept;
@@ -237,19 +238,19 @@ static void advance(struct solver *solver, size_t index, const struct layer *fro
     to->count = list_successors(solver, index, from);
     size_t allowed = allowed_states(solver, index);
     if (to->count > allowed)
-        to->count = drop_dearest(solver, to->count, allowed / count_seats(stage->seats));
+        to->count = drop_dearest(solver, to->count, allowed / count_devices(stage->devices));
     for (size_t i = 0; i < to->count; i++) {
         struct state *state = &to->states[i];
         uint32_t *places = to->places + i * array_count;
         *state = *solver->ranking[i];
         memcpy(places, from->places + state->parent * array_count, array_count * sizeof *places);
         apply_step(stage, state->used_places, places);
-        solver->links[solver->link_count] = (struct link){state->link, state->seat};
+        solver->links[solver->link_count] = (struct link){state->link, state->device_id};
         state->link = (int)solver->link_count++;
     }
 }
 
-static double search(struct solver *solver, uint8_t *seats)
+static double search(struct solver *solver, uint8_t *devices)
 {
     size_t stage_count = solver->problem->stage_count;
     struct layer *layers = solver->layers;
@@ -263,38 +264,39 @@ static double search(struct solver *solver, uint8_t *seats)
     if (!last->count)
         return INFINITY;
     for (int link = last->states[0].link; link != NO_LINK; link = solver->links[link].earlier)
-        seats[--stage_count] = solver->links[link].seat;
+        devices[--stage_count] = solver->links[link].device_id;
     return last->states[0].cost_ns;
 }
 
-static size_t seat_or_first(const struct placement_stage *stage, size_t seat)
+static size_t device_or_first(const struct placement_stage *stage, size_t device_id)
 {
-    return stage->seats & seat_bit(seat) ? seat : first_seat(stage->seats);
+    return stage->devices & device_bit(device_id) ? device_id : first_device(stage->devices);
 }
 
-/* Takes the placement that stays on a seat wherever it can, if that beats `total_ns`. */
-static double try_one_seat(struct solver *solver, size_t seat, double total_ns, uint8_t *seats)
+/* Takes the placement that stays on a device wherever it can, if that beats `total_ns`. */
+static double try_one_device(struct solver *solver, size_t device_id, double total_ns,
+                             uint8_t *devices)
 {
     const struct placement_problem *problem = solver->problem;
     uint32_t *places = solver->layers[0].places, used[XOVER_MAX_ARGUMENTS];
     double cost_ns = 0;
     place_as_at_start(problem, places);
     for (size_t i = 0; i < problem->stage_count; i++) {
-        cost_ns += step(solver, i, seat_or_first(&problem->stages[i], seat), places, used);
+        cost_ns += step(solver, i, device_or_first(&problem->stages[i], device_id), places, used);
         apply_step(&problem->stages[i], used, places);
     }
     for (size_t i = 0; cost_ns < total_ns && i < problem->stage_count; i++)
-        seats[i] = (uint8_t)seat_or_first(&problem->stages[i], seat);
+        devices[i] = (uint8_t)device_or_first(&problem->stages[i], device_id);
     return fmin(cost_ns, total_ns);
 }
 
-double placement_solve(const struct placement_problem *problem, uint8_t *seats)
+double placement_solve(const struct placement_problem *problem, uint8_t *devices)
 {
     struct solver solver;
-    double total_ns = solver_create(problem, &solver) ? search(&solver, seats) : INFINITY;
+    double total_ns = solver_create(problem, &solver) ? search(&solver, devices) : INFINITY;
     if (solver.has_dropped && isfinite(total_ns))
-        for (uint32_t rest = solver.seats; rest; rest &= rest - 1)
-            total_ns = try_one_seat(&solver, first_seat(rest), total_ns, seats);
+        for (uint32_t rest = solver.devices; rest; rest &= rest - 1)
+            total_ns = try_one_device(&solver, first_device(rest), total_ns, devices);
     solver_free(&solver);
     return total_ns;
 }

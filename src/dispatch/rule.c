@@ -15,16 +15,16 @@ xover_status rule_parse(const char *device, const char *schedule, struct rule *o
     return status ? status : pattern_parse(schedule, &out->schedule);
 }
 
-uint32_t rule_seats(const struct rule *rule, const struct seat *seats, uint32_t among)
+uint32_t rule_devices(const struct rule *rule, const struct device_facts *devices, uint32_t among)
 {
     uint32_t named = 0;
     for (uint32_t rest = among; rest; rest &= rest - 1) {
-        const struct seat *seat = &seats[first_seat(rest)];
+        const struct device_facts *facts = &devices[first_device(rest)];
         if (!rule->has_device ||
             (rule->stored_device
-                 ? seat->results == rule->stored_device
-                 : device_pattern_matches(rule->device, seat->backend, seat->index)))
-            named |= seat_bit(first_seat(rest));
+                 ? facts->results == rule->stored_device
+                 : device_pattern_matches(rule->device, facts->backend, facts->index)))
+            named |= device_bit(first_device(rest));
     }
     return named;
 }
@@ -140,11 +140,11 @@ static int nearest_series(const struct demand *demand)
 }
 
 bool override_applies(const struct override *override, const struct demand *demand,
-                      const struct seat *seats, size_t residency)
+                      const struct device_facts *devices, size_t residency)
 {
     double size = demand->extents->size;
     return size >= override->min_size && size <= override->max_size &&
            (!override->has_residency ||
-            rule_seats(&override->residency, seats, seat_bit(residency))) &&
+            rule_devices(&override->residency, devices, device_bit(residency))) &&
            (override->series == NONE || override->series == nearest_series(demand));
 }

@@ -17,7 +17,7 @@ struct rule {
 xover_status rule_parse(const char *device, const char *schedule, struct rule *out);
 
 /* Those of `among` that the rule's device names. */
-uint32_t rule_seats(const struct rule *rule, const struct seat *seats, uint32_t among);
+uint32_t rule_devices(const struct rule *rule, const struct device_facts *devices, uint32_t among);
 
 /* A row of `overrides`, read for one kernel. */
 struct override {
@@ -39,8 +39,8 @@ xover_status override_compile(const struct description *description,
                               const struct snapshot *snapshot, const struct snapshot_override *row,
                               struct override *out);
 
-/* `residency` is the seat that holds the call's data. */
+/* `residency` is the device that holds the call's data. */
 bool override_applies(const struct override *override, const struct demand *demand,
-                      const struct seat *seats, size_t residency);
+                      const struct device_facts *devices, size_t residency);
 
 #endif

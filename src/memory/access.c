@@ -1,10 +1,10 @@
 /* What the application does with a buffer between calls. */
 #include "src/core/status.h"
 #include "src/memory/run.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
-/* A run of its own that gives the buffer a copy on one slot. */
-static xover_status provide(xover_buffer *buffer, struct slot *slot, xover_access access)
+/* A run of its own that gives the buffer a copy on one device. */
+static xover_status provide(xover_buffer *buffer, struct device_state *device, xover_access access)
 {
     xover_context *ctx = buffer->ctx;
     struct run run;
@@ -15,13 +15,13 @@ static xover_status provide(xover_buffer *buffer, struct slot *slot, xover_acces
     pthread_mutex_lock(&ctx->memory_lock);
     xover_status status = run_meet_buffer(&run, buffer, &need.use);
     if (!status)
-        status = run_provide(&run, slot, &need, 1);
+        status = run_provide(&run, device, &need, 1);
     xover_status waited = run_wait(&run, UINT32_MAX);
     if (status || waited) {
         if (run.suspect)
-            slot_note_failure(run.suspect);
+            device_note_failure(run.suspect);
         run_undo(&run);
-    } else if (slot->seat != CPU_SEAT) {
+    } else if (device->id != CPU_ID) {
         buffer->was_written = true; /* the caller means it to stay there */
         buffer->was_read_on_host = false;
     } else {
@@ -50,22 +50,22 @@ xover_status xover_buffer_host(xover_buffer *buffer, xover_access access, void *
                     "%s: access must be XOVER_READ for wrapped device memory; write to that memory "
                     "itself",
                     __func__);
-    xover_status status = provide(buffer, buffer->ctx->slots[CPU_SEAT], access);
+    xover_status status = provide(buffer, buffer->ctx->devices[CPU_ID], access);
     if (!status)
         *data = buffer->host;
     return status;
 }
 
-xover_status xover_buffer_upload(xover_buffer *buffer, const char *device)
+xover_status xover_buffer_upload(xover_buffer *buffer, const char *name)
 {
-    if (!buffer || !device)
+    if (!buffer || !name)
         return fail_null(buffer ? "device" : "buffer");
     if (buffer->home)
         return fail(XOVER_ERROR_ARGUMENT, "%s: buffer wraps memory that stays on %s", __func__,
                     buffer->home->label);
-    struct slot *slot;
-    xover_status status = slot_named(buffer->ctx, device, &slot);
-    return status ? status : provide(buffer, slot, XOVER_READ);
+    struct device_state *device;
+    xover_status status = device_named(buffer->ctx, name, &device);
+    return status ? status : provide(buffer, device, XOVER_READ);
 }
 
 xover_status xover_buffer_destroy(xover_buffer *buffer)
@@ -75,7 +75,7 @@ xover_status xover_buffer_destroy(xover_buffer *buffer)
     xover_context *ctx = buffer->ctx;
     jobs_wait(&ctx->calls, buffer->last_call);
     xover_status status =
-        buffer->kind == BUFFER_HOST ? provide(buffer, ctx->slots[CPU_SEAT], XOVER_READ) : XOVER_OK;
+        buffer->kind == BUFFER_HOST ? provide(buffer, ctx->devices[CPU_ID], XOVER_READ) : XOVER_OK;
     pthread_mutex_lock(&ctx->memory_lock);
     buffer_free(buffer);
     pthread_mutex_unlock(&ctx->memory_lock);

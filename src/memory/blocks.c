@@ -2,7 +2,7 @@
 #include "src/memory/blocks.h"
 
 #include "src/core/status.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
 
@@ -15,26 +15,26 @@ static size_t size_class(size_t bytes)
     return bytes ? (bytes + step - 1) / step * step : step;
 }
 
-static size_t cap_bytes(const struct slot *slot)
+static size_t cap_bytes(const struct device_state *device)
 {
-    return slot->ctx->max_device_bytes ? slot->ctx->max_device_bytes
-                                       : (size_t)(slot->info.memory_bytes / 4 * 3);
+    return device->ctx->max_device_bytes ? device->ctx->max_device_bytes
+                                         : (size_t)(device->info.memory_bytes / 4 * 3);
 }
 
 static void free_block(struct block *block)
 {
-    struct slot *slot = block->slot;
-    if (block->kind != BLOCK_WRAPPED && !is_barred_by_fork(slot->ctx, slot->backend))
-        slot->driver->release(slot->device, block->memory);
+    struct device_state *device = block->device;
+    if (block->kind != BLOCK_WRAPPED && !is_barred_by_fork(device->ctx, device->backend))
+        device->driver->release(device->handle, block->memory);
     if (block->kind == BLOCK_POOLED)
-        slot->held_bytes -= block->bytes;
+        device->held_bytes -= block->bytes;
     free(block);
 }
 
 /* Frees the longest idle blocks, until `count` are left. */
-static void trim_to(struct slot *slot, size_t count)
+static void trim_to(struct device_state *device, size_t count)
 {
-    struct block **link = &slot->idle_blocks;
+    struct block **link = &device->idle_blocks;
     for (; *link && count; count--)
         link = &(*link)->next;
     while (*link) {
@@ -44,27 +44,27 @@ static void trim_to(struct slot *slot, size_t count)
     }
 }
 
-void blocks_trim(struct slot *slot)
+void blocks_trim(struct device_state *device)
 {
-    trim_to(slot, 0);
+    trim_to(device, 0);
 }
 
-static xover_status allocate(struct slot *slot, size_t bytes, void **memory)
+static xover_status allocate(struct device_state *device, size_t bytes, void **memory)
 {
-    if (bytes > cap_bytes(slot) - slot->held_bytes)
-        return fail(XOVER_ERROR_MEMORY, "%s: %zu more bytes would pass the cap of %zu", slot->label,
-                    bytes, cap_bytes(slot));
-    return slot->driver->allocate(slot->device, bytes, memory);
+    if (bytes > cap_bytes(device) - device->held_bytes)
+        return fail(XOVER_ERROR_MEMORY, "%s: %zu more bytes would pass the cap of %zu",
+                    device->label, bytes, cap_bytes(device));
+    return device->driver->allocate(device->handle, bytes, memory);
 }
 
-xover_status block_acquire(struct slot *slot, size_t bytes, struct block **out)
+xover_status block_acquire(struct device_state *device, size_t bytes, struct block **out)
 {
     /* Enough for any one call or small pipeline; ever-changing shapes must not fill the device. */
     enum {
         MAX_IDLE_BLOCKS = 48
     };
     size_t rounded = size_class(bytes);
-    for (struct block **link = &slot->idle_blocks; *link; link = &(*link)->next) {
+    for (struct block **link = &device->idle_blocks; *link; link = &(*link)->next) {
         if ((*link)->bytes >= bytes && (*link)->bytes <= rounded) {
             *out = *link;
             *link = (*out)->next;
@@ -74,32 +74,32 @@ xover_status block_acquire(struct slot *slot, size_t bytes, struct block **out)
     struct block *block = calloc(1, sizeof *block);
     if (!block)
         return fail_memory();
-    trim_to(slot, MAX_IDLE_BLOCKS);
-    xover_status status = allocate(slot, rounded, &block->memory);
+    trim_to(device, MAX_IDLE_BLOCKS);
+    xover_status status = allocate(device, rounded, &block->memory);
     if (status == XOVER_ERROR_MEMORY) {
-        blocks_trim(slot);
+        blocks_trim(device);
         rounded = bytes ? bytes : rounded;
-        status = allocate(slot, rounded, &block->memory);
+        status = allocate(device, rounded, &block->memory);
     }
     if (status) {
         free(block);
         return status;
     }
-    slot_count(slot, XOVER_COUNT_ALLOCATIONS, 1);
-    slot->held_bytes += rounded;
-    block->slot = slot;
+    device_add_count(device, XOVER_COUNT_ALLOCATIONS, 1);
+    device->held_bytes += rounded;
+    block->device = device;
     block->bytes = rounded;
     *out = block;
     return XOVER_OK;
 }
 
-xover_status block_share(struct slot *slot, void *host, size_t bytes, struct block **out)
+xover_status block_share(struct device_state *device, void *host, size_t bytes, struct block **out)
 {
     struct block *block = malloc(sizeof *block);
     if (!block)
         return fail_memory();
-    *block = (struct block){.slot = slot, .kind = BLOCK_SHARED, .bytes = bytes};
-    xover_status status = slot->driver->share(slot->device, host, bytes, &block->memory);
+    *block = (struct block){.device = device, .kind = BLOCK_SHARED, .bytes = bytes};
+    xover_status status = device->driver->share(device->handle, host, bytes, &block->memory);
     if (status)
         free(block);
     else
@@ -111,8 +111,8 @@ void block_release(struct block *block)
 {
     if (block && block->kind == BLOCK_POOLED) {
         block->is_pending = false;
-        block->next = block->slot->idle_blocks;
-        block->slot->idle_blocks = block;
+        block->next = block->device->idle_blocks;
+        block->device->idle_blocks = block;
     } else if (block) {
         free_block(block);
     }

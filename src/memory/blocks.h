@@ -1,4 +1,4 @@
-/* Device memory, pooled for each slot, and host memory of the fast kind.
+/* Device memory, pooled for each device, and host memory of the fast kind.
  * Everything here needs the context's memory_lock. */
 #ifndef XOVER_MEMORY_BLOCKS_H
 #define XOVER_MEMORY_BLOCKS_H
@@ -18,7 +18,7 @@ enum block_kind {
 
 struct block {
     struct block *next;
-    struct slot *slot;
+    struct device_state *device;
     enum block_kind kind;
     void *memory;
     size_t bytes;
@@ -27,22 +27,22 @@ struct block {
 };
 
 /* Trims the pool if it must. XOVER_ERROR_MEMORY if that is not enough. */
-xover_status block_acquire(struct slot *slot, size_t bytes, struct block **out);
-xover_status block_share(struct slot *slot, void *host, size_t bytes, struct block **out);
+xover_status block_acquire(struct device_state *device, size_t bytes, struct block **out);
+xover_status block_share(struct device_state *device, void *host, size_t bytes, struct block **out);
 
 /* No work that uses a pooled block may be left on any queue. NULL is ignored. */
 void block_release(struct block *block);
 
 /* Gives the pool's idle memory back to the driver. */
-void blocks_trim(struct slot *slot);
+void blocks_trim(struct device_state *device);
 
 struct host_block {
     LIST_ENTRY(host_block) link;
     char *data;
     size_t bytes;
     bool is_public; /* from xover_host_allocate, rather than a buffer's */
-    uint32_t tried_seats, pinned_seats;
-    void *pins[MAX_SEATS];
+    uint32_t tried_devices, pinned_devices;
+    void *pins[MAX_DEVICES];
 };
 
 xover_status host_block_create(xover_context *ctx, size_t bytes, struct host_block **out);
@@ -55,6 +55,6 @@ struct host_block *host_block_find(xover_context *ctx, const void *address);
 bool host_block_is_pinnable(const struct host_block *block);
 
 /* Pins it for a device, once. A failure only makes copies slower. */
-void host_block_pin(struct host_block *block, struct slot *slot);
+void host_block_pin(struct host_block *block, struct device_state *device);
 
 #endif

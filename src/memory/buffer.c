@@ -2,16 +2,16 @@
 #include "src/memory/buffer.h"
 
 #include "src/core/status.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
 #include <xover/cuda.h>
 #include <xover/opencl.h>
 
-size_t buffer_stride(const xover_buffer *buffer, size_t seat)
+size_t buffer_stride(const xover_buffer *buffer, size_t device_id)
 {
-    return seat == (buffer->home ? buffer->home->seat : CPU_SEAT) ? buffer->stride
-                                                                  : buffer->row_bytes;
+    return device_id == (buffer->home ? buffer->home->id : CPU_ID) ? buffer->stride
+                                                                   : buffer->row_bytes;
 }
 
 bool buffer_fits(const xover_buffer *buffer, struct extent extent, bool has_rows)
@@ -22,56 +22,59 @@ bool buffer_fits(const xover_buffer *buffer, struct extent extent, bool has_rows
                     : extent.row_bytes <= buffer->row_bytes && extent.rows <= buffer->rows);
 }
 
-size_t buffer_view_stride(const xover_buffer *buffer, size_t seat, struct extent extent)
+size_t buffer_view_stride(const xover_buffer *buffer, size_t device_id, struct extent extent)
 {
-    return buffer->rows == 1 || extent.row_bytes > buffer->row_bytes ? extent.row_bytes
-                                                                     : buffer_stride(buffer, seat);
+    return buffer->rows == 1 || extent.row_bytes > buffer->row_bytes
+               ? extent.row_bytes
+               : buffer_stride(buffer, device_id);
 }
 
 struct region buffer_region(const xover_buffer *buffer, struct extent extent)
 {
-    size_t seat = buffer->home ? buffer->home->seat : CPU_SEAT;
+    size_t device_id = buffer->home ? buffer->home->id : CPU_ID;
     struct region region = {buffer, 0, extent.row_bytes, extent.rows,
-                            buffer_view_stride(buffer, seat, extent)};
+                            buffer_view_stride(buffer, device_id, extent)};
     if (buffer->home && buffer->home->backend == XOVER_OPENCL) {
-        region.space = buffer->blocks[seat]->memory;
+        region.space = buffer->blocks[device_id]->memory;
     } else if (buffer->kind != BUFFER_CREATED) {
         region.space = buffer->home;
-        region.begin = (uintptr_t)(buffer->home ? buffer->blocks[seat]->memory : buffer->host);
+        region.begin = (uintptr_t)(buffer->home ? buffer->blocks[device_id]->memory : buffer->host);
     }
     return region;
 }
 
-struct datum host_datum(const void *data, bool is_packed, const struct host_block *block)
+struct array_location host_location(const void *data, bool is_packed,
+                                    const struct host_block *block)
 {
     bool is_shareable = data && is_packed && (uintptr_t)data % SHARE_ALIGNMENT == 0;
-    return (struct datum){HOST, CPU_SEAT,
-                          (uint16_t)((host_block_is_pinnable(block) ? DATUM_PINNED : 0) |
-                                     (is_shareable ? DATUM_SHAREABLE : 0))};
+    return (struct array_location){HOST, CPU_ID,
+                                   (uint16_t)((host_block_is_pinnable(block) ? ARRAY_PINNED : 0) |
+                                              (is_shareable ? ARRAY_SHAREABLE : 0))};
 }
 
-struct datum buffer_datum(const xover_buffer *buffer)
+struct array_location buffer_location(const xover_buffer *buffer)
 {
     if (buffer->home)
-        return (struct datum){seat_bit(buffer->home->seat), (int16_t)buffer->home->seat, 0};
-    bool is_only_on_host = buffer->current == HOST && !buffer->block_seats;
-    struct datum datum = host_datum(is_only_on_host ? buffer->host : NULL,
-                                    buffer->stride == buffer->row_bytes, buffer->host_block);
+        return (struct array_location){device_bit(buffer->home->id), (int16_t)buffer->home->id, 0};
+    bool is_only_on_host = buffer->current == HOST && !buffer->block_devices;
+    struct array_location location =
+        host_location(is_only_on_host ? buffer->host : NULL, buffer->stride == buffer->row_bytes,
+                      buffer->host_block);
     if (buffer->kind == BUFFER_TRANSIENT)
-        return datum;
-    datum.current = buffer->current;
-    datum.traits |= DATUM_KEPT;
+        return location;
+    location.current = buffer->current;
+    location.traits |= ARRAY_KEPT;
     /* What the host read after the last write, it will read after the next; and not otherwise. */
     if (buffer->was_written && !buffer->was_read_on_host)
-        datum.home = NONE;
-    return datum;
+        location.home = NONE;
+    return location;
 }
 
-struct block *buffer_take_block(xover_buffer *buffer, size_t seat)
+struct block *buffer_take_block(xover_buffer *buffer, size_t device_id)
 {
-    struct block *block = buffer_block(buffer, seat);
-    buffer->block_seats &= ~seat_bit(seat);
-    buffer->current &= ~seat_bit(seat);
+    struct block *block = buffer_block(buffer, device_id);
+    buffer->block_devices &= ~device_bit(device_id);
+    buffer->current &= ~device_bit(device_id);
     return block;
 }
 
@@ -135,23 +138,23 @@ xover_status xover_buffer_wrap(xover_context *ctx, void *data, size_t row_bytes,
 }
 
 static xover_status find_home(xover_context *ctx, xover_backend backend, void *memory, size_t span,
-                              void **queue, struct slot **out)
+                              void **queue, struct device_state **out)
 {
     struct foreign place;
-    slots_list(ctx, backend);
+    devices_list(ctx, backend);
     if (is_barred_by_fork(ctx, backend) || *ctx->absence[backend]) {
-        slots_explain_absence(ctx, (struct device_pattern){backend, NONE});
+        devices_explain_absence(ctx, (struct device_pattern){backend, NONE});
         return XOVER_ERROR_UNAVAILABLE;
     }
     xover_status status = backend_of(backend)->locate(memory, span, queue, &place);
-    return status ? status : slot_adopt(ctx, backend, place, out);
+    return status ? status : device_adopt(ctx, backend, place, out);
 }
 
 static xover_status wrap_device(const char *function, xover_context *ctx, xover_backend backend,
                                 void *memory, struct region layout, void *queue, xover_buffer **out)
 {
     size_t span;
-    struct slot *home;
+    struct device_state *home;
     xover_status status = check_layout(function, ctx, &layout, &span, out);
     if (status)
         return status;
@@ -167,12 +170,12 @@ static xover_status wrap_device(const char *function, xover_context *ctx, xover_
         free(block);
         return status;
     }
-    *block = (struct block){.slot = home, .kind = BLOCK_WRAPPED, .memory = memory, .bytes = span};
+    *block = (struct block){.device = home, .kind = BLOCK_WRAPPED, .memory = memory, .bytes = span};
     pthread_mutex_lock(&ctx->memory_lock);
     (*out)->home = home;
     (*out)->queue = queue;
-    (*out)->blocks[home->seat] = block;
-    (*out)->current = (*out)->block_seats = seat_bit(home->seat);
+    (*out)->blocks[home->id] = block;
+    (*out)->current = (*out)->block_devices = device_bit(home->id);
     pthread_mutex_unlock(&ctx->memory_lock);
     return XOVER_OK;
 }

@@ -1,7 +1,7 @@
 /* Moves arrays to where a run needs them. Data goes between devices by way of the host. */
 #include "src/core/status.h"
 #include "src/memory/run.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
 #include <string.h>
 
@@ -23,49 +23,50 @@ static xover_status provide_host_memory(xover_buffer *buffer)
 static xover_status enqueue_copy(struct run *run, xover_buffer *buffer, struct block *block,
                                  enum direction direction)
 {
-    struct slot *slot = run->suspect = block->slot;
+    struct device_state *device = run->suspect = block->device;
     size_t bytes = buffer_bytes(buffer);
-    void *queue = run_queue(run, slot);
+    void *queue = run_queue(run, device);
     uint64_t start_ns = span_start_ns(run);
     xover_status status = XOVER_OK;
     if (!bytes || (block->kind == BLOCK_SHARED && direction == UPLOAD))
         return XOVER_OK;
-    run->unwaited |= seat_bit(slot->seat);
+    run->unwaited |= device_bit(device->id);
     if (block->kind == BLOCK_SHARED) {
-        status = slot->driver->unshare(slot->device, queue, block->memory, bytes);
-        return status ? status : run_enqueued(run, slot, "download", start_ns, 0);
+        status = device->driver->unshare(device->handle, queue, block->memory, bytes);
+        return status ? status : run_enqueued(run, device, "download", start_ns, 0);
     }
-    host_block_pin(buffer->host_block, slot);
-    struct transfer transfer = {buffer->host,      buffer_stride(buffer, CPU_SEAT),
-                                block->memory,     buffer_stride(buffer, slot->seat),
+    host_block_pin(buffer->host_block, device);
+    struct transfer transfer = {buffer->host,      buffer_stride(buffer, CPU_ID),
+                                block->memory,     buffer_stride(buffer, device->id),
                                 buffer->row_bytes, buffer->rows};
     bool is_upload = direction == UPLOAD;
-    status =
-        (is_upload ? slot->driver->upload : slot->driver->download)(slot->device, queue, &transfer);
+    status = (is_upload ? device->driver->upload : device->driver->download)(device->handle, queue,
+                                                                             &transfer);
     if (status)
         return status;
-    slot_count(slot, is_upload ? XOVER_COUNT_UPLOADS : XOVER_COUNT_DOWNLOADS, 1);
-    slot_count(slot, is_upload ? XOVER_COUNT_UPLOAD_BYTES : XOVER_COUNT_DOWNLOAD_BYTES, bytes);
-    return run_enqueued(run, slot, is_upload ? "upload" : "download", start_ns, bytes);
+    device_add_count(device, is_upload ? XOVER_COUNT_UPLOADS : XOVER_COUNT_DOWNLOADS, 1);
+    device_add_count(device, is_upload ? XOVER_COUNT_UPLOAD_BYTES : XOVER_COUNT_DOWNLOAD_BYTES,
+                     bytes);
+    return run_enqueued(run, device, is_upload ? "upload" : "download", start_ns, bytes);
 }
 
 /* Another run may have left the block's contents on a queue that is not this run's. */
 static xover_status follow_pending(struct run *run, struct block *block)
 {
-    struct slot *slot = run->suspect = block->slot;
-    if (!block->is_pending || block->queue == run_queue(run, slot))
+    struct device_state *device = run->suspect = block->device;
+    if (!block->is_pending || block->queue == run_queue(run, device))
         return XOVER_OK;
-    return slot->driver->order(slot->device, block->queue, run_queue(run, slot));
+    return device->driver->order(device->handle, block->queue, run_queue(run, device));
 }
 
 static void mark_pending(const struct run *run, struct block *block)
 {
     block->is_pending = block->kind != BLOCK_WRAPPED;
-    block->queue = run_queue(run, block->slot);
+    block->queue = run_queue(run, block->device);
 }
 
-/* Starts making the host copy current, and adds to *seats what must be waited for. */
-static xover_status start_download(struct run *run, struct use *use, uint32_t *seats)
+/* Starts making the host copy current, and adds to *devices what must be waited for. */
+static xover_status start_download(struct run *run, struct use *use, uint32_t *devices)
 {
     xover_buffer *buffer = use->buffer;
     xover_status status = provide_host_memory(buffer);
@@ -77,22 +78,22 @@ static xover_status start_download(struct run *run, struct use *use, uint32_t *s
         return XOVER_OK;
     }
     uint32_t holders = buffer->current;
-    while (slot_check(run->ctx->slots[first_seat(holders)])) {
+    while (device_check(run->ctx->devices[first_device(holders)])) {
         holders &= holders - 1;
         if (!holders)
             return fail(XOVER_ERROR_DEVICE, "a buffer's only copy is out of reach: %s",
                         xover_last_error());
     }
-    size_t seat = first_seat(holders);
-    status = run_wait(run, use->reading_host & ~seat_bit(seat));
+    size_t device_id = first_device(holders);
+    status = run_wait(run, use->reading_host & ~device_bit(device_id));
     if (!status)
-        status = follow_pending(run, buffer->blocks[seat]);
+        status = follow_pending(run, buffer->blocks[device_id]);
     if (status)
         return status;
     use->is_host_intact = false;
     run->has_touched_outputs |= use->is_written;
-    *seats |= seat_bit(seat);
-    return enqueue_copy(run, buffer, buffer->blocks[seat], DOWNLOAD);
+    *devices |= device_bit(device_id);
+    return enqueue_copy(run, buffer, buffer->blocks[device_id], DOWNLOAD);
 }
 
 static void finish_download(struct use *use)
@@ -106,37 +107,38 @@ static void finish_download(struct use *use)
 
 static xover_status download_now(struct run *run, struct use *use)
 {
-    uint32_t seats = 0;
-    xover_status status = start_download(run, use, &seats);
+    uint32_t devices = 0;
+    xover_status status = start_download(run, use, &devices);
     if (!status)
-        status = run_wait(run, seats);
+        status = run_wait(run, devices);
     if (!status)
         finish_download(use);
     return status;
 }
 
 /* Sends the buffers that no run holds back to the host, and frees their memory on a device. */
-static void evict_idle(struct run *run, struct slot *slot)
+static void evict_idle(struct run *run, struct device_state *device)
 {
     for (xover_buffer *buffer = LIST_FIRST(&run->ctx->buffers); buffer;
          buffer = LIST_NEXT(buffer, link)) {
-        if (buffer->holders || buffer->home == slot || !buffer_block(buffer, slot->seat))
+        if (buffer->holders || buffer->home == device || !buffer_block(buffer, device->id))
             continue;
         struct use use = {.buffer = buffer};
-        if (buffer->current != seat_bit(slot->seat) || download_now(run, &use) == XOVER_OK)
-            block_release(buffer_take_block(buffer, slot->seat));
+        if (buffer->current != device_bit(device->id) || download_now(run, &use) == XOVER_OK)
+            block_release(buffer_take_block(buffer, device->id));
     }
-    log_line(LOG_INFO, "%s is out of memory, so idle buffers went back to the host", slot->label);
+    log_line(LOG_INFO, "%s is out of memory, so idle buffers went back to the host", device->label);
 }
 
-static xover_status acquire(struct run *run, struct slot *slot, size_t bytes, struct block **out)
+static xover_status acquire(struct run *run, struct device_state *device, size_t bytes,
+                            struct block **out)
 {
-    run->suspect = slot;
-    xover_status status = block_acquire(slot, bytes, out);
+    run->suspect = device;
+    xover_status status = block_acquire(device, bytes, out);
     if (status != XOVER_ERROR_MEMORY)
         return status;
-    evict_idle(run, slot);
-    return block_acquire(slot, bytes, out);
+    evict_idle(run, device);
+    return block_acquire(device, bytes, out);
 }
 
 static void spend(struct run *run, struct block *block)
@@ -145,10 +147,10 @@ static void spend(struct run *run, struct block *block)
     run->spent = block;
 }
 
-xover_status run_scratch(struct run *run, struct slot *slot, size_t bytes, void **memory)
+xover_status run_scratch(struct run *run, struct device_state *device, size_t bytes, void **memory)
 {
     struct block *block;
-    xover_status status = acquire(run, slot, bytes, &block);
+    xover_status status = acquire(run, device, bytes, &block);
     if (!status) {
         spend(run, block);
         *memory = block->memory;
@@ -156,23 +158,24 @@ xover_status run_scratch(struct run *run, struct slot *slot, size_t bytes, void 
     return status;
 }
 
-static xover_status provide_on_device(struct run *run, struct slot *slot, const struct need *need)
+static xover_status provide_on_device(struct run *run, struct device_state *device,
+                                      const struct need *need)
 {
     struct use *use = need->use;
     xover_buffer *buffer = use->buffer;
-    uint32_t here = seat_bit(slot->seat);
+    uint32_t here = device_bit(device->id);
     size_t bytes = buffer_bytes(buffer);
     xover_status status = XOVER_OK;
-    if (!(buffer->block_seats & here)) {
-        run->suspect = slot;
-        status = need->may_share && bytes && slot->driver->share
-                     ? block_share(slot, buffer->host, bytes, &buffer->blocks[slot->seat])
-                     : acquire(run, slot, bytes, &buffer->blocks[slot->seat]);
+    if (!(buffer->block_devices & here)) {
+        run->suspect = device;
+        status = need->may_share && bytes && device->driver->share
+                     ? block_share(device, buffer->host, bytes, &buffer->blocks[device->id])
+                     : acquire(run, device, bytes, &buffer->blocks[device->id]);
         if (status)
             return status;
-        buffer->block_seats |= here;
+        buffer->block_devices |= here;
     }
-    struct block *block = buffer->blocks[slot->seat];
+    struct block *block = buffer->blocks[device->id];
     if (block->kind == BLOCK_SHARED) {
         if (need->access & XOVER_WRITE)
             status = run_wait(run, use->reading_host & ~here);
@@ -192,13 +195,13 @@ static xover_status provide_on_device(struct run *run, struct slot *slot, const 
     return status;
 }
 
-static void keep_only(struct run *run, xover_buffer *buffer, size_t seat)
+static void keep_only(struct run *run, xover_buffer *buffer, size_t device_id)
 {
     /* A driver may cache a view of host memory, so a stale one cannot be used again. */
-    for (uint32_t rest = buffer->block_seats & ~seat_bit(seat); rest; rest &= rest - 1)
-        if (buffer->blocks[first_seat(rest)]->kind == BLOCK_SHARED)
-            spend(run, buffer_take_block(buffer, first_seat(rest)));
-    buffer->current = seat_bit(seat);
+    for (uint32_t rest = buffer->block_devices & ~device_bit(device_id); rest; rest &= rest - 1)
+        if (buffer->blocks[first_device(rest)]->kind == BLOCK_SHARED)
+            spend(run, buffer_take_block(buffer, first_device(rest)));
+    buffer->current = device_bit(device_id);
 }
 
 static struct region whole_region(const xover_buffer *buffer)
@@ -222,7 +225,7 @@ static xover_status settle_overlaps(struct run *run, const struct need *need)
         if (!status)
             status = run_wait(run, other->reading_host | need->use->reading_host);
         if (!status && (need->access & XOVER_WRITE)) {
-            keep_only(run, other->buffer, CPU_SEAT);
+            keep_only(run, other->buffer, CPU_ID);
             other->is_written = true;
             other->is_host_intact = false;
         }
@@ -230,49 +233,51 @@ static xover_status settle_overlaps(struct run *run, const struct need *need)
     return status;
 }
 
-static bool needs_host_copy(const struct need *need, const struct slot *slot)
+static bool needs_host_copy(const struct need *need, const struct device_state *device)
 {
-    return (need->access & XOVER_READ) && !(need->use->buffer->current & seat_bit(slot->seat));
+    return (need->access & XOVER_READ) && !(need->use->buffer->current & device_bit(device->id));
 }
 
-xover_status run_provide(struct run *run, struct slot *slot, const struct need *needs, size_t count)
+xover_status run_provide(struct run *run, struct device_state *device, const struct need *needs,
+                         size_t count)
 {
     xover_status status = XOVER_OK;
-    uint32_t seats = 0;
+    uint32_t devices = 0;
     for (size_t i = 0; i < count && !status; i++)
         if (needs[i].use->buffer->kind == BUFFER_TRANSIENT)
             status = settle_overlaps(run, &needs[i]);
     for (const struct need *need = needs; need < needs + count && !status; need++) {
         need->use->is_input |= (need->access & XOVER_READ) && !need->use->is_written;
-        if (needs_host_copy(need, slot))
-            status = start_download(run, need->use, &seats);
-        else if (slot->seat == CPU_SEAT)
+        if (needs_host_copy(need, device))
+            status = start_download(run, need->use, &devices);
+        else if (device->id == CPU_ID)
             status = provide_host_memory(need->use->buffer);
-        if (slot->seat == CPU_SEAT && (need->access & XOVER_WRITE))
-            seats |= need->use->reading_host;
+        if (device->id == CPU_ID && (need->access & XOVER_WRITE))
+            devices |= need->use->reading_host;
     }
     if (!status)
-        status = run_wait(run, seats);
+        status = run_wait(run, devices);
     for (const struct need *need = needs; need < needs + count && !status; need++) {
-        if (needs_host_copy(need, slot))
+        if (needs_host_copy(need, device))
             finish_download(need->use);
-        if (slot->seat != CPU_SEAT)
-            status = provide_on_device(run, slot, need);
+        if (device->id != CPU_ID)
+            status = provide_on_device(run, device, need);
     }
     return status;
 }
 
-void run_note_writes(struct run *run, struct slot *slot, const struct need *needs, size_t count)
+void run_note_writes(struct run *run, struct device_state *device, const struct need *needs,
+                     size_t count)
 {
     for (const struct need *need = needs; need < needs + count; need++) {
         if (!(need->access & XOVER_WRITE))
             continue;
         xover_buffer *buffer = need->use->buffer;
-        struct block *block = buffer_block(buffer, slot->seat);
+        struct block *block = buffer_block(buffer, device->id);
         bool is_on_host = !block || block->kind == BLOCK_SHARED;
         if (block)
             mark_pending(run, block);
-        keep_only(run, buffer, slot->seat);
+        keep_only(run, buffer, device->id);
         need->use->is_written = true;
         need->use->is_host_intact &= !is_on_host;
         run->has_touched_outputs |= is_on_host || buffer->home || !need->use->is_host_intact;
@@ -286,15 +291,15 @@ void run_note_writes(struct run *run, struct slot *slot, const struct need *need
 
 static xover_status deliver_to_device(struct run *run, struct use *use)
 {
-    struct slot *home = use->buffer->home;
+    struct device_state *home = use->buffer->home;
     xover_status status = XOVER_OK;
-    if (use->is_written && !(use->buffer->current & seat_bit(home->seat))) {
-        status = slot_check(home);
+    if (use->is_written && !(use->buffer->current & device_bit(home->id))) {
+        status = device_check(home);
         if (!status)
             status = run_provide(run, home, &(struct need){use, XOVER_READ, false}, 1);
     }
     if (!status && use->buffer->queue != run_queue(run, home))
-        status = home->driver->order(home->device, run_queue(run, home), use->buffer->queue);
+        status = home->driver->order(home->handle, run_queue(run, home), use->buffer->queue);
     return status;
 }
 
@@ -303,14 +308,14 @@ xover_status run_deliver(struct run *run)
     xover_status status = XOVER_OK;
     for (struct use *use = run->uses; use < run->uses + run->use_count && !status; use++) {
         xover_buffer *buffer = use->buffer;
-        uint32_t seats = 0;
+        uint32_t devices = 0;
         if (buffer->home) {
             status = deliver_to_device(run, use);
         } else if (use->is_written && !(buffer->current & HOST) &&
                    (buffer->kind == BUFFER_TRANSIENT ||
-                    buffer->blocks[first_seat(buffer->current)]->kind == BLOCK_SHARED)) {
+                    buffer->blocks[first_device(buffer->current)]->kind == BLOCK_SHARED)) {
             /* No other thread looks at a written array before the wait. */
-            status = start_download(run, use, &seats);
+            status = start_download(run, use, &devices);
             if (!status)
                 buffer->current |= HOST;
         }

@@ -1,7 +1,7 @@
 /* Host memory of the fast kind. */
 #include "src/core/status.h"
 #include "src/memory/blocks.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -40,10 +40,10 @@ xover_status host_block_create(xover_context *ctx, size_t bytes, struct host_blo
 
 void host_block_destroy(xover_context *ctx, struct host_block *block)
 {
-    for (uint32_t rest = block->pinned_seats; rest; rest &= rest - 1) {
-        struct slot *slot = ctx->slots[first_seat(rest)];
-        if (!is_barred_by_fork(ctx, slot->backend))
-            slot->driver->unpin(slot->device, block->pins[slot->seat]);
+    for (uint32_t rest = block->pinned_devices; rest; rest &= rest - 1) {
+        struct device_state *device = ctx->devices[first_device(rest)];
+        if (!is_barred_by_fork(ctx, device->backend))
+            device->driver->unpin(device->handle, block->pins[device->id]);
     }
     if (block->is_public) {
         tdelete(block, &ctx->public_host_blocks, compare_addresses);
@@ -68,15 +68,15 @@ bool host_block_is_pinnable(const struct host_block *block)
     return block && block->bytes >= MIN_PINNED_BYTES && (uintptr_t)block->data % PAGE_BYTES == 0;
 }
 
-void host_block_pin(struct host_block *block, struct slot *slot)
+void host_block_pin(struct host_block *block, struct device_state *device)
 {
-    if (!host_block_is_pinnable(block) || (block->tried_seats & seat_bit(slot->seat)))
+    if (!host_block_is_pinnable(block) || (block->tried_devices & device_bit(device->id)))
         return;
-    block->tried_seats |= seat_bit(slot->seat);
-    if (slot->driver->pin(slot->device, block->data, block->bytes, &block->pins[slot->seat]))
-        log_line(LOG_INFO, "%s: host memory stays pageable: %s", slot->label, xover_last_error());
+    block->tried_devices |= device_bit(device->id);
+    if (device->driver->pin(device->handle, block->data, block->bytes, &block->pins[device->id]))
+        log_line(LOG_INFO, "%s: host memory stays pageable: %s", device->label, xover_last_error());
     else
-        block->pinned_seats |= seat_bit(slot->seat);
+        block->pinned_devices |= device_bit(device->id);
 }
 
 xover_status xover_host_allocate(xover_context *ctx, size_t bytes, void **out)

@@ -2,7 +2,7 @@
 #include "src/memory/run.h"
 
 #include "src/core/status.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 #include "src/runtime/trace.h"
 
 #include <stdlib.h>
@@ -12,15 +12,15 @@ void run_begin(struct run *run, xover_context *ctx, struct use *uses)
     run->ctx = ctx;
     run->uses = uses;
     run->use_count = 0;
-    run->queue_seats = run->unwaited = 0;
+    run->queue_devices = run->unwaited = 0;
     run->spent = NULL;
     run->suspect = NULL;
     run->has_touched_outputs = false;
 }
 
-void *run_queue(const struct run *run, const struct slot *slot)
+void *run_queue(const struct run *run, const struct device_state *device)
 {
-    return run->queue_seats & seat_bit(slot->seat) ? run->queues[slot->seat] : slot->queue;
+    return run->queue_devices & device_bit(device->id) ? run->queues[device->id] : device->queue;
 }
 
 static struct use *add_use(struct run *run, xover_buffer *buffer)
@@ -52,21 +52,21 @@ xover_status run_meet_buffer(struct run *run, xover_buffer *buffer, struct use *
     *out = find_use(run, buffer);
     if (*out)
         return XOVER_OK;
-    struct slot *home = buffer->home;
+    struct device_state *home = buffer->home;
     if (home)
-        buffer->current = seat_bit(home->seat); /* the application may have written it since */
+        buffer->current = device_bit(home->id); /* the application may have written it since */
     *out = add_use(run, buffer);
     if (!home)
         return XOVER_OK;
     if (is_barred_by_fork(run->ctx, home->backend))
-        return slot_check(home);
-    if (!(run->queue_seats & seat_bit(home->seat)))
-        run->queues[home->seat] = buffer->queue;
-    run->queue_seats |= seat_bit(home->seat);
+        return device_check(home);
+    if (!(run->queue_devices & device_bit(home->id)))
+        run->queues[home->id] = buffer->queue;
+    run->queue_devices |= device_bit(home->id);
     run->suspect = home;
-    return run->queues[home->seat] == buffer->queue
+    return run->queues[home->id] == buffer->queue
                ? XOVER_OK
-               : home->driver->order(home->device, buffer->queue, run->queues[home->seat]);
+               : home->driver->order(home->handle, buffer->queue, run->queues[home->id]);
 }
 
 struct use *run_meet_host(struct run *run, const struct region *region)
@@ -90,35 +90,35 @@ struct use *run_meet_host(struct run *run, const struct region *region)
     buffer->host = (void *)region->begin;
     buffer->host_block = host_block_find(run->ctx, buffer->host);
     buffer->current = HOST;
-    buffer->block_seats = 0;
+    buffer->block_devices = 0;
     buffer->holders = 0;
     return add_use(run, buffer);
 }
 
-xover_status run_enqueued(struct run *run, struct slot *slot, const char *span, uint64_t start_ns,
-                          size_t bytes)
+xover_status run_enqueued(struct run *run, struct device_state *device, const char *span,
+                          uint64_t start_ns, size_t bytes)
 {
-    run->unwaited |= seat_bit(slot->seat);
+    run->unwaited |= device_bit(device->id);
     if (!run->ctx->is_tracing)
         return XOVER_OK;
-    xover_status status = slot->driver->wait(slot->device, run_queue(run, slot));
-    trace_span(span, span, start_ns, "\"device\":\"%s\",\"bytes\":%zu", slot->label, bytes);
+    xover_status status = device->driver->wait(device->handle, run_queue(run, device));
+    trace_span(span, span, start_ns, "\"device\":\"%s\",\"bytes\":%zu", device->label, bytes);
     return status;
 }
 
-xover_status run_wait(struct run *run, uint32_t seats)
+xover_status run_wait(struct run *run, uint32_t devices)
 {
     xover_status first = XOVER_OK;
-    for (uint32_t rest = seats & run->unwaited; rest; rest &= rest - 1) {
-        struct slot *slot = run->ctx->slots[first_seat(rest)];
-        slot_count(slot, XOVER_COUNT_WAITS, 1);
-        xover_status status = slot->driver->wait(slot->device, run_queue(run, slot));
+    for (uint32_t rest = devices & run->unwaited; rest; rest &= rest - 1) {
+        struct device_state *device = run->ctx->devices[first_device(rest)];
+        device_add_count(device, XOVER_COUNT_WAITS, 1);
+        xover_status status = device->driver->wait(device->handle, run_queue(run, device));
         if (status) {
-            slot_note_failure(slot);
+            device_note_failure(device);
             first = status;
-            run->suspect = slot;
+            run->suspect = device;
         } else {
-            run->unwaited &= ~seat_bit(slot->seat);
+            run->unwaited &= ~device_bit(device->id);
         }
     }
     for (size_t i = 0; i < run->use_count; i++)
@@ -149,13 +149,13 @@ void run_end(struct run *run)
     for (struct use *use = run->uses; use < run->uses + run->use_count; use++) {
         xover_buffer *buffer = use->buffer;
         buffer->holders--;
-        for (uint32_t rest = buffer->block_seats; rest; rest &= rest - 1) {
-            struct block *block = buffer->blocks[first_seat(rest)];
+        for (uint32_t rest = buffer->block_devices; rest; rest &= rest - 1) {
+            struct block *block = buffer->blocks[first_device(rest)];
             block->is_pending &= buffer->holders > 0;
-            if (block->kind == BLOCK_SHARED && buffer->current == seat_bit(first_seat(rest)))
+            if (block->kind == BLOCK_SHARED && buffer->current == device_bit(first_device(rest)))
                 buffer->current = HOST; /* after a failure */
             if (buffer->kind == BUFFER_TRANSIENT || block->kind == BLOCK_SHARED)
-                block_release(buffer_take_block(buffer, first_seat(rest)));
+                block_release(buffer_take_block(buffer, first_device(rest)));
         }
     }
     for (struct block *block = run->spent, *next; block; block = next) {
@@ -168,8 +168,8 @@ void run_end(struct run *run)
 
 void buffer_free(xover_buffer *buffer)
 {
-    while (buffer->block_seats)
-        block_release(buffer_take_block(buffer, first_seat(buffer->block_seats)));
+    while (buffer->block_devices)
+        block_release(buffer_take_block(buffer, first_device(buffer->block_devices)));
     if (buffer->kind != BUFFER_HOST && buffer->host_block)
         host_block_destroy(buffer->ctx, buffer->host_block);
     LIST_REMOVE(buffer, link);

@@ -12,7 +12,7 @@
 struct use {
     xover_buffer *buffer;
     uint32_t initial;      /* where it was current */
-    uint32_t reading_host; /* seats whose queued work reads its host memory */
+    uint32_t reading_host; /* devices whose queued work reads its host memory */
     bool is_input;         /* what it held at first is needed */
     bool is_written;
     bool is_host_intact; /* the host copy is what it held at first */
@@ -23,11 +23,11 @@ struct run {
     xover_context *ctx;
     struct use *uses;
     size_t use_count;
-    uint32_t queue_seats; /* those with a queue other than the slot's own, in `queues` */
-    void *queues[MAX_SEATS];
+    uint32_t queue_devices; /* those with a queue other than the device's own, in `queues` */
+    void *queues[MAX_DEVICES];
     uint32_t unwaited;
-    struct block *spent;  /* to release after the wait */
-    struct slot *suspect; /* whose driver was called last */
+    struct block *spent;          /* to release after the wait */
+    struct device_state *suspect; /* whose driver was called last */
     bool has_touched_outputs;
 };
 
@@ -40,7 +40,7 @@ xover_status run_meet_buffer(struct run *run, xover_buffer *buffer, struct use *
 /* The same rows, met again, are the same use. */
 struct use *run_meet_host(struct run *run, const struct region *region);
 
-void *run_queue(const struct run *run, const struct slot *slot);
+void *run_queue(const struct run *run, const struct device_state *device);
 
 /* One array of one stage. */
 struct need {
@@ -49,25 +49,27 @@ struct need {
     bool may_share;
 };
 
-/* Gives each array a copy on the slot, current if it is read. */
-xover_status run_provide(struct run *run, struct slot *slot, const struct need *needs,
+/* Gives each array a copy on the device, current if it is read. */
+xover_status run_provide(struct run *run, struct device_state *device, const struct need *needs,
                          size_t count);
 
-/* Records that work on the slot has written the arrays that are outputs, or is about to. */
-void run_note_writes(struct run *run, struct slot *slot, const struct need *needs, size_t count);
+/* Records that work on the device has written the arrays that are outputs, or is about to. */
+void run_note_writes(struct run *run, struct device_state *device, const struct need *needs,
+                     size_t count);
 
 /* Device memory until the run ends. */
-xover_status run_scratch(struct run *run, struct slot *slot, size_t bytes, void **memory);
+xover_status run_scratch(struct run *run, struct device_state *device, size_t bytes, void **memory);
 
-/* Records work put on the slot's queue. When tracing, waits for it so that its span is its own. */
-xover_status run_enqueued(struct run *run, struct slot *slot, const char *span, uint64_t start_ns,
-                          size_t bytes);
+/* Records work put on the device's queue. When tracing, waits for it so that its span is its own.
+ */
+xover_status run_enqueued(struct run *run, struct device_state *device, const char *span,
+                          uint64_t start_ns, size_t bytes);
 
 /* Enqueues what takes outputs to the memory that the application will look at. */
 xover_status run_deliver(struct run *run);
 
-/* Waits for those of the seats that have work. Needs no lock. */
-xover_status run_wait(struct run *run, uint32_t seats);
+/* Waits for those of the devices that have work. Needs no lock. */
+xover_status run_wait(struct run *run, uint32_t devices);
 
 /* After a failure and a wait, forgets what the run did. False if an input is beyond recovery. */
 bool run_undo(struct run *run);

@@ -3,7 +3,7 @@
 
 #include "src/core/status.h"
 #include "src/dispatch/reference.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
 
@@ -65,7 +65,7 @@ xover_status table_load(xover_context *ctx, struct table **out)
     for (size_t i = 0; i < snapshot->device_count; i++) {
         struct device_pattern label;
         if (device_pattern_parse(snapshot->devices[i].label, &label) == XOVER_OK)
-            slot_expect(ctx, label);
+            device_expect(ctx, label);
     }
     pthread_mutex_unlock(&ctx->lock);
     *out = table;
@@ -137,7 +137,7 @@ xover_status binding_find(xover_context *ctx, const xover_kernel *kernel, struct
     for (size_t i = 0; i < binding->description->default_count; i++) {
         struct device_pattern device;
         if (device_pattern_parse(kernel->defaults[i].device, &device) == XOVER_OK)
-            slot_expect(ctx, device);
+            device_expect(ctx, device);
     }
     binding->next = ctx->bindings;
     *out = ctx->bindings = binding;

@@ -1,6 +1,6 @@
 /* A context, and the state that its threads share.
  *
- * Locks are taken in this order: memory_lock, a slot's prepare_lock, lock. */
+ * Locks are taken in this order: memory_lock, a device's prepare_lock, lock. */
 #ifndef XOVER_RUNTIME_CONTEXT_H
 #define XOVER_RUNTIME_CONTEXT_H
 
@@ -17,11 +17,11 @@ enum {
     REASON_BYTES = 320
 };
 
-/* A device as this context uses it; its place in the context's list is its seat. Until its back
+/* A device as this context uses it; its place in the context's list is its device. Until its back
  * end's driver is loaded it is only expected, from the database or because someone named it. */
-struct slot {
+struct device_state {
     xover_context *ctx;
-    size_t seat;
+    size_t id;
     xover_backend backend;
     size_t index;
     char label[LABEL_BYTES];
@@ -34,9 +34,9 @@ struct slot {
 
     pthread_mutex_t prepare_lock; /* for starting, building and setting up */
     _Atomic bool is_started;
-    struct device *device;
+    struct device *handle;
     void *queue;
-    _Atomic(struct runner *) runners;
+    _Atomic(struct prepared_variant *) prepared_variants;
     struct built_program *programs;
 
     _Atomic(const struct description *) warming; /* in the background; not to be used until done */
@@ -81,7 +81,7 @@ struct owned {
 struct xover_context {
     /* Raised by whatever could change a decision, so that threads drop what they remember. */
     _Atomic uint64_t epoch;
-    _Atomic(struct lanes *) lanes;
+    _Atomic(struct thread_caches *) caches;
     struct pool *pool;
 
     /* Fixed when it is opened. */
@@ -98,8 +98,8 @@ struct xover_context {
     pthread_mutex_t lock; /* held briefly, and never around a driver */
     struct table *table;
     struct binding *bindings;
-    struct slot *slots[MAX_SEATS];
-    _Atomic size_t slot_count;
+    struct device_state *devices[MAX_DEVICES];
+    _Atomic size_t device_count;
     bool is_listed[BACKEND_COUNT];
     char absence[BACKEND_COUNT][REASON_BYTES]; /* why a listed back end has no devices */
     uint32_t allowed_indices[BACKEND_COUNT];
@@ -121,9 +121,10 @@ static inline void context_changed(xover_context *ctx)
     atomic_fetch_add(&ctx->epoch, 1);
 }
 
-static inline void slot_count(struct slot *slot, xover_counter counter, uint64_t amount)
+static inline void device_add_count(struct device_state *device, xover_counter counter,
+                                    uint64_t amount)
 {
-    atomic_fetch_add_explicit(&slot->counters[counter], amount, memory_order_relaxed);
+    atomic_fetch_add_explicit(&device->counters[counter], amount, memory_order_relaxed);
 }
 
 void recursive_mutex_init(pthread_mutex_t *mutex);

@@ -47,8 +47,8 @@ static void after_fork_in_child(void)
     for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link)) {
         ctx->is_forked = true;
         recursive_mutex_init(&ctx->memory_lock);
-        for (size_t i = 0; i < ctx->slot_count; i++)
-            recursive_mutex_init(&ctx->slots[i]->prepare_lock);
+        for (size_t i = 0; i < ctx->device_count; i++)
+            recursive_mutex_init(&ctx->devices[i]->prepare_lock);
         jobs_init(&ctx->calls);
         jobs_init(&ctx->starter);
         context_changed(ctx);

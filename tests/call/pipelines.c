@@ -101,12 +101,12 @@ static void a_pipeline_starts_its_device_once_that_is_repaid(void **state)
 static size_t placements;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's --wrap sets these names */
-double __real_placement_solve(const struct placement_problem *problem, uint8_t *seats);
-double __wrap_placement_solve(const struct placement_problem *problem, uint8_t *seats);
-double __wrap_placement_solve(const struct placement_problem *problem, uint8_t *seats)
+double __real_placement_solve(const struct placement_problem *problem, uint8_t *devices);
+double __wrap_placement_solve(const struct placement_problem *problem, uint8_t *devices);
+double __wrap_placement_solve(const struct placement_problem *problem, uint8_t *devices)
 {
     placements++;
-    return __real_placement_solve(problem, seats);
+    return __real_placement_solve(problem, devices);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 

@@ -1,8 +1,8 @@
 /* Checks every variant of every built-in kernel against its reference, on one device.
  *
  *     test_kernels_cpu [DEVICE [MAX_SIZE [RANDOM_TRIALS [tall|short [KERNEL]]]]] */
-#include "src/call/fit.h"
 #include "src/os/os.h"
+#include "src/runtime/fit.h"
 #include "tests/kernels/trials.h"
 #include "tuner/labels.h"
 

@@ -1,6 +1,6 @@
 /* xover explain: one call's winner, its cost in parts, the runners-up, and where it would change.
  */
-#include "src/call/inspect.h"
+#include "src/api/inspect.h"
 #include "src/core/status.h"
 #include "tools/command/explain_change.h"
 #include "tools/command/results.h"

@@ -1,7 +1,7 @@
 /* xover status: says what is fresh, stale or missing, and what else needs the user's attention. */
 #include "tools/command/supervise.h"
 
-#include "src/call/inspect.h"
+#include "src/api/inspect.h"
 #include "tools/command/results.h"
 #include "tuner/supervisor/tuning.h"
 

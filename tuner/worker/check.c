@@ -1,7 +1,7 @@
 /* Verifies a candidate before it is timed, keeping the trials for the next one. */
 #include "tuner/worker/worker.h"
 
-#include "src/call/fit.h"
+#include "src/runtime/fit.h"
 #include "tuner/inputs.h"
 #include "tuner/trial.h"
 

@@ -3,7 +3,7 @@
 #ifndef XOVER_TUNER_WORKER_WORKER_H
 #define XOVER_TUNER_WORKER_WORKER_H
 
-#include "src/call/inspect.h"
+#include "src/api/inspect.h"
 #include "tuner/os/host.h"
 #include "tuner/protocol.h"
 #include "tuner/verify.h"

@@ -126,7 +126,7 @@ static void emit_rejected_devices(FILE *page, const struct study *study)
 
 void emit_answer(FILE *page, const struct study *study, size_t series)
 {
-    const struct ladder *on_host = study_ladder(study, series, CPU_SEAT);
+    const struct ladder *on_host = study_ladder(study, series, CPU_ID);
     emit_rejected_devices(page, study);
     if (!study->model) {
         emit(page, "Its results cannot be read; run <code>xover calibrate</code>.");
@@ -137,7 +137,7 @@ void emit_answer(FILE *page, const struct study *study, size_t series)
     } else {
         emit(page, "With data on the host, ");
         emit_winners(page, study, on_host);
-        for (size_t device = CPU_SEAT + 1; device < study_device_count(study); device++) {
+        for (size_t device = CPU_ID + 1; device < study_device_count(study); device++) {
             const struct ladder *ladder = study_ladder(study, series, device);
             if (!ladder)
                 continue;

@@ -18,7 +18,7 @@ static void emit_head(FILE *page, const struct report *report)
          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
          "<title>xover report: %s</title>\n<style>\n",
-         report->snapshot->devices[CPU_SEAT].name);
+         report->snapshot->devices[CPU_ID].name);
     fputs(report_css, page);
     emit(page, "</style></head><body>\n");
     emit_shared_shapes(page);
@@ -34,7 +34,7 @@ static void emit_title(FILE *page, const struct report *report)
     emit(page,
          "<header><h1>What finishes first</h1>\n<p class=\"aside\"><bdi>%s</bdi> · "
          "profile <code>%s</code>",
-         report->snapshot->devices[CPU_SEAT].name, report->invocation->options.profile);
+         report->snapshot->devices[CPU_ID].name, report->invocation->options.profile);
     if (store_cell(kernels, 0, "cold")->number != 0)
         emit(page, ", cold caches");
     if (store_cell(kernels, 0, "interval_ns")->number > 0)
@@ -63,7 +63,7 @@ static void emit_answers(FILE *page, const struct report *report)
         emit(page, "</div>\n");
     }
     emit(page, "</dl>\n<p class=\"aside\">");
-    for (size_t i = CPU_SEAT + 1; i < report->snapshot->device_count; i++)
+    for (size_t i = CPU_ID + 1; i < report->snapshot->device_count; i++)
         if (!report->snapshot->devices[i].is_gpu)
             emit(page, "%s is really the CPU. ", report->snapshot->devices[i].label);
     emit(page, "Times are for started devices and all cores.");
@@ -84,7 +84,7 @@ static void emit_devices(FILE *page, const struct report *report)
         emit(page, "<tr><td>");
         emit_device(page, i, device->label);
         emit(page, "<td><bdi>%s</bdi><small>%s", device->name,
-             i == CPU_SEAT    ? "The CPU"
+             i == CPU_ID      ? "The CPU"
              : device->is_gpu ? "A GPU"
                               : "Really the CPU");
         if (device->startup_ns > 0)
@@ -169,10 +169,10 @@ static void emit_kernel(FILE *page, const struct study *study)
     emit_answer(page, study, 0);
     emit(page, "</p>\n");
     emit_notices(page, study);
-    if (study_ladder(study, 0, CPU_SEAT))
+    if (study_ladder(study, 0, CPU_ID))
         emit_series(page, study, 0);
     for (size_t series = 1; study->model && series < study->description->series_count; series++) {
-        if (!study_ladder(study, series, CPU_SEAT))
+        if (!study_ladder(study, series, CPU_ID))
             continue;
         emit(page, "<details><summary>Series <code>%s</code><span>",
              study->description->series[series].given->name);

@@ -30,7 +30,7 @@ static void emit_bar(FILE *page, const struct study *study, const struct ladder 
              left, width);
         left += width;
     }
-    struct price on_cpu = device_price(study, ladder, stop, CPU_SEAT);
+    struct price on_cpu = device_price(study, ladder, stop, CPU_ID);
     emit(page, "</svg><td>%s<td>%s\n", page_ns(price.ns).text,
          on_cpu.contender ? page_ns(on_cpu.ns).text : "");
 }
@@ -56,9 +56,9 @@ static void emit_foot(FILE *page)
 
 void emit_parts(FILE *page, const struct study *study, size_t series, size_t device)
 {
-    const struct ladder *ladder = study_ladder(study, series, CPU_SEAT);
+    const struct ladder *ladder = study_ladder(study, series, CPU_ID);
     const struct route *route = &study->routes[series];
-    if (!ladder || device == CPU_SEAT)
+    if (!ladder || device == CPU_ID)
         return;
     int first = (int)ceil(log2(route->stops[0].size));
     int last = (int)floor(log2(route->stops[route->count - 1].size));

@@ -136,12 +136,13 @@ void study_close(struct study *study)
 
 size_t study_device_count(const struct study *study)
 {
-    return study->snapshot->device_count < MAX_SEATS ? study->snapshot->device_count : MAX_SEATS;
+    return study->snapshot->device_count < MAX_DEVICES ? study->snapshot->device_count
+                                                       : MAX_DEVICES;
 }
 
 size_t ladder_residency(const struct study *study, const struct ladder *ladder)
 {
-    return ladder->residency ? (size_t)(ladder->residency - study->snapshot->devices) : CPU_SEAT;
+    return ladder->residency ? (size_t)(ladder->residency - study->snapshot->devices) : CPU_ID;
 }
 
 const struct ladder *study_ladder(const struct study *study, size_t series, size_t residency)
@@ -172,19 +173,19 @@ static void list_offers(const struct study *study, const struct ladder *ladder,
                         const struct stop *stop, size_t device, struct offers *out)
 {
     const struct sheet *sheet = model_sheet(study->model, stop->shape);
-    struct seat seats[MAX_SEATS];
-    struct datum data[XOVER_MAX_ARGUMENTS];
+    struct device_facts devices[MAX_DEVICES];
+    struct array_location data[XOVER_MAX_ARGUMENTS];
     struct extents extents;
     out->count = 0;
-    if (!sheet || device >= MAX_SEATS || shape_extents(study->description, stop->shape, &extents))
+    if (!sheet || device >= MAX_DEVICES || shape_extents(study->description, stop->shape, &extents))
         return;
     for (size_t i = 0; i < study_device_count(study); i++) {
         const struct snapshot_device *results = &study->snapshot->devices[i];
-        seats[i] = (struct seat){.backend = stored_backend(results), .results = results};
+        devices[i] = (struct device_facts){.backend = stored_backend(results), .results = results};
     }
     data_resident(study->description, ladder_residency(study, ladder), data);
     struct demand demand = {study->description, stop->shape, &extents, data, NULL, 1};
-    offers_list(sheet, seats, seat_bit(device), &demand, out);
+    offers_list(sheet, devices, device_bit(device), &demand, out);
 }
 
 static struct price offer_price(const struct offers *offers, size_t index)
@@ -237,7 +238,7 @@ double measured_ns(const struct study *study, const struct ladder *ladder, const
             continue;
         if (residency == stored->device)
             return stored->points[i].run_ns;
-        return residency == CPU_SEAT ? stored->points[i].host_ns : 0;
+        return residency == CPU_ID ? stored->points[i].host_ns : 0;
     }
     return 0;
 }

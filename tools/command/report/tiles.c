@@ -41,7 +41,7 @@ static bool read_width(const struct study *study, size_t device, size_t row, con
     struct schedule schedule;
     if (!cell_is(timings, row, "kernel", study->name) ||
         !cell_is(timings, row, "device", stored->label) ||
-        !cell_is(timings, row, "residency", device == CPU_SEAT ? "host" : stored->label) ||
+        !cell_is(timings, row, "residency", device == CPU_ID ? "host" : stored->label) ||
         !(store_cell(timings, row, "median_ns")->number > 0) ||
         !schedule_parse(study->description, stored_backend(stored),
                         store_cell(timings, row, "schedule")->text, &schedule))

@@ -257,7 +257,7 @@ static struct axes find_axes(const struct study *study, size_t series, uint32_t 
                     continue;
                 min_ns = fmin(min_ns, price.ns);
                 max_ns = fmax(max_ns, price.ns);
-                *devices |= seat_bit(device);
+                *devices |= device_bit(device);
             }
         }
     }
@@ -268,13 +268,13 @@ static void emit_legend(FILE *page, const struct study *study, uint32_t devices)
 {
     emit(page, "<ul class=\"legend\">");
     for (; devices; devices &= devices - 1) {
-        size_t index = first_seat(devices);
+        size_t index = first_device(devices);
         const struct snapshot_device *device = &study->snapshot->devices[index];
         emit(page,
              "<li><svg class=\"d%zu\" aria-hidden=\"true\"><path class=\"curve\" d=\"M0 6h32\"/>"
              "<use class=\"marks\" href=\"#mark%zu\" x=\"16\" y=\"6\"/></svg>%s%s",
              device_look(index), device_look(index), device->label,
-             index != CPU_SEAT && !device->is_gpu ? " (really the CPU)" : "");
+             index != CPU_ID && !device->is_gpu ? " (really the CPU)" : "");
     }
     emit(page, "</ul>\n");
 }
@@ -288,7 +288,7 @@ void emit_times(FILE *page, const struct study *study, size_t series)
     emit(page, "<div class=\"figures\">\n");
     for (size_t residency = 0; residency < study_device_count(study); residency++) {
         plot.ladder = study_ladder(study, series, residency);
-        if (plot.ladder && (residency == CPU_SEAT || (devices & seat_bit(residency))))
+        if (plot.ladder && (residency == CPU_ID || (devices & device_bit(residency))))
             emit_plot(&plot);
     }
     emit(page, "</div>\n");

@@ -1,9 +1,9 @@
 /* Starts a chosen variant on arrays that are where it runs. */
-#ifndef XOVER_CALL_LAUNCH_H
-#define XOVER_CALL_LAUNCH_H
+#ifndef XOVER_EXECUTE_LAUNCH_H
+#define XOVER_EXECUTE_LAUNCH_H
 
-#include "src/call/stage.h"
 #include "src/memory/run.h"
+#include "src/runtime/stage.h"
 
 /* False if the variant's items overflow. */
 bool tiling_make(const struct description *description, const struct schedule *schedule,

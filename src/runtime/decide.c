@@ -1,10 +1,10 @@
 /* Puts a call's question to the cost model, and acts on the answer: it keeps the accounts by which
  * a device is started, or a buffer moved, once the savings forgone would have paid for that. */
-#include "src/call/stage.h"
+#include "src/runtime/stage.h"
 
 #include "src/core/status.h"
 #include "src/memory/buffer.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -21,14 +21,14 @@ static void observe_arrays(xover_context *ctx, const struct stage *stage, struct
         struct extent extent = stage->extents.of[i];
         if (!value->buffer) {
             out->data[i] =
-                host_datum(value->data, extent.rows <= 1 || value->stride == extent.row_bytes,
-                           needs_lock ? host_block_find(ctx, value->data) : NULL);
+                host_location(value->data, extent.rows <= 1 || value->stride == extent.row_bytes,
+                              needs_lock ? host_block_find(ctx, value->data) : NULL);
             continue;
         }
-        out->data[i] = buffer_datum(value->buffer);
+        out->data[i] = buffer_location(value->buffer);
         out->bytes[i] = buffer_bytes(value->buffer);
         if (extent_bytes(extent) < out->bytes[i])
-            out->data[i].traits |= DATUM_PARTIAL;
+            out->data[i].traits |= ARRAY_PARTIAL;
         if (stage->reuse > 1 && !value->buffer->home)
             out->data[i].home = NONE;
     }
@@ -37,14 +37,15 @@ static void observe_arrays(xover_context *ctx, const struct stage *stage, struct
 }
 
 /* A device is used in the driver context that the call's memory is in, and no other. */
-static uint32_t open_seats(const struct lane *lane, const struct slot *home)
+static uint32_t open_devices(const struct thread_cache *cache, const struct device_state *home)
 {
-    uint32_t seats = ~lane->foreign_seats;
+    uint32_t devices = ~cache->foreign_devices;
     if (!home || !home->foreign_context)
-        return seats;
+        return devices;
     struct rule same_device = {.has_device = true, .device = {home->backend, (int)home->index}};
-    return (seats & ~rule_seats(&same_device, lane->venue.seats, lane->venue.usable)) |
-           seat_bit(home->seat);
+    return (devices &
+            ~rule_devices(&same_device, cache->device_set.devices, cache->device_set.usable)) |
+           device_bit(home->id);
 }
 
 xover_status inquire(xover_context *ctx, const struct stage *stage, int residency,
@@ -52,27 +53,27 @@ xover_status inquire(xover_context *ctx, const struct stage *stage, int residenc
 {
     const struct description *description = stage->binding->description;
     struct situation *situation = &out->situation;
-    data_resident(description, residency == NONE ? CPU_SEAT : (size_t)residency, situation->data);
+    data_resident(description, residency == NONE ? CPU_ID : (size_t)residency, situation->data);
     for (size_t i = 0; i < description->argument_count; i++)
         situation->bytes[i] = extent_bytes(stage->extents.of[i]);
     if (residency == NONE)
         observe_arrays(ctx, stage, situation);
 
-    struct lane_kernel known;
-    xover_status status = lane_enter(ctx, description->kernel, &out->lane, &known);
+    struct cached_kernel known;
+    xover_status status = thread_cache_enter(ctx, description->kernel, &out->cache, &known);
     if (status)
         return status;
-    const struct slot *home = residency > CPU_SEAT ? ctx->slots[residency] : stage->home;
+    const struct device_state *home = residency > CPU_ID ? ctx->devices[residency] : stage->home;
     bool stays = home && stage->keep_on_stream && !stage->forced.has_device;
-    situation->seats = stays ? seat_bit(home->seat) : open_seats(out->lane, home);
+    situation->devices = stays ? device_bit(home->id) : open_devices(out->cache, home);
     situation->rule_key = stage->rule_key + stays;
     situation->reuse = stage->reuse;
     out->question =
         (struct question){.knowledge = known.knowledge,
-                          .venue = &out->lane->venue,
+                          .device_set = &out->cache->device_set,
                           .demand = {description, stage->shape, &stage->extents, situation->data,
                                      situation->bytes, stage->reuse > 1 ? 1.0 / stage->reuse : 1},
-                          .seats = situation->seats,
+                          .devices = situation->devices,
                           .forced = stage->is_forced || stays ? &stage->forced : NULL};
     return XOVER_OK;
 }
@@ -93,13 +94,13 @@ static bool list_for_rule(xover_context *ctx, const struct question *question)
     bool has_listed = false;
     for (xover_backend backend = XOVER_OPENCL; rule && (int)backend < BACKEND_COUNT; backend++) {
         struct schedule schedule;
-        if (slots_are_listed(ctx, backend) || is_barred_by_fork(ctx, backend) ||
+        if (devices_are_listed(ctx, backend) || is_barred_by_fork(ctx, backend) ||
             !(rule->has_device
                   ? rule->device.backend == backend
                   : (rule->schedule.count || *rule->schedule.variant) &&
                         rule_names_variant(rule, question->demand.description, backend, &schedule)))
             continue;
-        slots_list(ctx, backend);
+        devices_list(ctx, backend);
         has_listed = true;
     }
     return has_listed;
@@ -109,15 +110,16 @@ static xover_status explain_refusal(xover_context *ctx, const struct stage *stag
                                     const struct question *question)
 {
     const struct description *description = question->demand.description;
-    const struct venue *venue = question->venue;
+    const struct device_set *device_set = question->device_set;
     const struct rule *rule = &stage->forced;
     const char *name = description->kernel->name;
-    uint32_t seats =
-        question->forced ? rule_seats(rule, venue->seats, question->seats & venue->usable) : HOST;
-    if (!seats) {
+    uint32_t devices = question->forced ? rule_devices(rule, device_set->devices,
+                                                       question->devices & device_set->usable)
+                                        : HOST;
+    if (!devices) {
         xover_status status = rule->has_device || !stage->home
-                                  ? slots_explain_absence(ctx, rule->device)
-                                  : slot_check(stage->home);
+                                  ? devices_explain_absence(ctx, rule->device)
+                                  : device_check(stage->home);
         return fail(status ? status : XOVER_ERROR_UNAVAILABLE, "%s: %s", name, xover_last_error());
     }
     if (check_rejections(question))
@@ -126,28 +128,28 @@ static xover_status explain_refusal(xover_context *ctx, const struct stage *stag
     for (size_t i = 0; i < description->variant_count; i++) {
         const xover_variant *given = description->variants[i].given;
         bool is_listed = false;
-        for (uint32_t rest = seats; rest; rest &= rest - 1) {
-            const struct slot *slot = ctx->slots[first_seat(rest)];
+        for (uint32_t rest = devices; rest; rest &= rest - 1) {
+            const struct device_state *device = ctx->devices[first_device(rest)];
             struct schedule schedule;
-            if (slot->backend != given->backend)
+            if (device->backend != given->backend)
                 continue;
-            const struct runner *runner =
+            const struct prepared_variant *prepared =
                 pattern_complete(description, &rule->schedule, i, stage->shape, 1, &schedule)
-                    ? runner_find(slot, description, &schedule)
+                    ? prepared_variant_find(device, description, &schedule)
                     : NULL;
-            if (runner && runner->failure)
-                return fail(runner->failure, "%s", runner->message);
+            if (prepared && prepared->failure)
+                return fail(prepared->failure, "%s", prepared->message);
             is_listed = true;
         }
         if (is_listed)
             text_append(variants, sizeof variants, "%s%s", *variants ? ", " : "", given->name);
     }
     shape_format(description, stage->shape, shape);
-    return fail(XOVER_ERROR_UNAVAILABLE,
-                "%s: no schedule%s can run %s on %s, where its variants are: %s", name,
-                rule->schedule.count || *rule->schedule.variant ? " like the one pinned" : "",
-                shape, seats & (seats - 1) ? "any device" : ctx->slots[first_seat(seats)]->label,
-                *variants ? variants : "none");
+    return fail(
+        XOVER_ERROR_UNAVAILABLE, "%s: no schedule%s can run %s on %s, where its variants are: %s",
+        name, rule->schedule.count || *rule->schedule.variant ? " like the one pinned" : "", shape,
+        devices & (devices - 1) ? "any device" : ctx->devices[first_device(devices)]->label,
+        *variants ? variants : "none");
 }
 
 xover_status answer(xover_context *ctx, const struct stage *stage, int residency,
@@ -156,9 +158,10 @@ xover_status answer(xover_context *ctx, const struct stage *stage, int residency
     for (;;) {
         bool is_chosen = choose(&inquiry->question, out);
         /* A forced device that nothing is known of may not even exist. */
-        if (is_chosen && (out->seat == CPU_SEAT || inquiry->lane->venue.seats[out->seat].results))
+        if (is_chosen && (out->device_id == CPU_ID ||
+                          inquiry->cache->device_set.devices[out->device_id].results))
             return XOVER_OK;
-        if (!list_for_rule(ctx, &inquiry->question) && lane_if_fresh(ctx))
+        if (!list_for_rule(ctx, &inquiry->question) && thread_cache_if_fresh(ctx))
             return is_chosen ? XOVER_OK : explain_refusal(ctx, stage, &inquiry->question);
         xover_status status = inquire(ctx, stage, residency, inquiry);
         if (status)
@@ -175,13 +178,13 @@ static void weigh_alternatives(const struct stage *stage, const struct inquiry *
         verdict->wanted.source == XOVER_SOURCE_MEASURED) {
         question.demand.kept_weight = 0;
         verdict->has_moved = choose(&question, &verdict->moved) &&
-                             verdict->moved.seat != verdict->wanted.seat &&
+                             verdict->moved.device_id != verdict->wanted.device_id &&
                              choice_ns(&verdict->moved) < choice_ns(&verdict->wanted);
         question = inquiry->question;
     }
     if (verdict->has_moved) {
-        struct movement full =
-            demand_movement(&question.demand, question.venue->seats, verdict->moved.seat);
+        struct movement full = demand_movement(&question.demand, question.device_set->devices,
+                                               verdict->moved.device_id);
         verdict->move_ns =
             full.upload_ns + full.download_ns + verdict->moved.run_ns - choice_ns(&verdict->moved);
     }
@@ -194,36 +197,36 @@ static void weigh_alternatives(const struct stage *stage, const struct inquiry *
 static bool is_same_situation(const struct situation *one, const struct situation *other,
                               size_t count)
 {
-    return one->rule_key == other->rule_key && one->seats == other->seats &&
+    return one->rule_key == other->rule_key && one->devices == other->devices &&
            one->reuse == other->reuse &&
            memcmp(one->data, other->data, count * sizeof *one->data) == 0 &&
            memcmp(one->bytes, other->bytes, count * sizeof *one->bytes) == 0;
 }
 
-/* Points into the lane. */
+/* Points into the thread cache. */
 static xover_status find_verdict(xover_context *ctx, const struct stage *stage,
                                  struct inquiry *inquiry, const struct verdict **out)
 {
-    struct memo *memo;
+    struct cached_shape *cached;
     struct choice wanted;
     xover_status status = inquire(ctx, stage, NONE, inquiry);
     if (!status)
-        status = lane_memo(inquiry->lane, stage->binding, stage->shape, &memo);
+        status = thread_cache_shape(inquiry->cache, stage->binding, stage->shape, &cached);
     if (status)
         return status;
-    if (!memo->has_verdict || !is_same_situation(&memo->situation, &inquiry->situation,
-                                                 stage->binding->description->argument_count)) {
+    if (!cached->has_verdict || !is_same_situation(&cached->situation, &inquiry->situation,
+                                                   stage->binding->description->argument_count)) {
         status = answer(ctx, stage, NONE, inquiry, &wanted);
         if (!status)
-            status = lane_memo(inquiry->lane, stage->binding, stage->shape, &memo);
+            status = thread_cache_shape(inquiry->cache, stage->binding, stage->shape, &cached);
         if (status)
             return status;
-        memo->verdict.wanted = wanted;
-        weigh_alternatives(stage, inquiry, &memo->verdict);
-        memo->situation = inquiry->situation;
-        memo->has_verdict = true;
+        cached->verdict.wanted = wanted;
+        weigh_alternatives(stage, inquiry, &cached->verdict);
+        cached->situation = inquiry->situation;
+        cached->has_verdict = true;
     }
-    *out = &memo->verdict;
+    *out = &cached->verdict;
     return XOVER_OK;
 }
 
@@ -236,7 +239,7 @@ static bool is_move_due(xover_context *ctx, const struct stage *stage,
     for (size_t k = 0; k < stage->binding->array_count; k++) {
         size_t i = stage->binding->arrays[k];
         xover_buffer *buffer = stage->values[i].buffer;
-        if (!buffer || buffer->home || (buffer->current & seat_bit(verdict->moved.seat)) ||
+        if (!buffer || buffer->home || (buffer->current & device_bit(verdict->moved.device_id)) ||
             !(stage->binding->description->arguments[i].given->access & XOVER_READ))
             continue;
         buffer->forgone_ns += choice_ns(&verdict->wanted) - choice_ns(&verdict->moved);
@@ -246,47 +249,48 @@ static bool is_move_due(xover_context *ctx, const struct stage *stage,
     return isfinite(least_ns) && least_ns >= verdict->move_ns;
 }
 
-static bool is_start_due(struct slot *slot, const struct choice *wanted, const struct choice *ready)
+static bool is_start_due(struct device_state *device, const struct choice *wanted,
+                         const struct choice *ready)
 {
     if (wanted->source != XOVER_SOURCE_MEASURED || ready->source != XOVER_SOURCE_MEASURED)
         return true;
     uint64_t saving_ns = (uint64_t)fmin(fmax(choice_ns(ready) - choice_ns(wanted), 0), 0x1p60);
-    return (double)(atomic_fetch_add(&slot->forgone_ns, saving_ns) + saving_ns) >=
+    return (double)(atomic_fetch_add(&device->forgone_ns, saving_ns) + saving_ns) >=
            wanted->startup_ns;
 }
 
 /* Once the driver is loaded another device may bear the label, so that is a step of its own. */
-static xover_status start_now(struct slot *slot, const struct description *description,
-                              const struct choice *choice, const struct runner **runner)
+static xover_status start_now(struct device_state *device, const struct description *description,
+                              const struct choice *choice, const struct prepared_variant **prepared)
 {
-    *runner = NULL;
-    if (!slots_are_listed(slot->ctx, slot->backend)) {
-        slots_list(slot->ctx, slot->backend);
+    *prepared = NULL;
+    if (!devices_are_listed(device->ctx, device->backend)) {
+        devices_list(device->ctx, device->backend);
         return XOVER_OK;
     }
-    xover_status status = runner_prepare(slot, description, &choice->schedule, runner);
-    slot->forgone_ns = 0;
+    xover_status status = variant_prepare(device, description, &choice->schedule, prepared);
+    device->forgone_ns = 0;
     return status;
 }
 
 enum start_outcome stage_start(xover_context *ctx, const struct stage *stage,
                                const struct choice *choice)
 {
-    struct slot *slot = ctx->slots[choice->seat];
+    struct device_state *device = ctx->devices[choice->device_id];
     const struct description *description = stage->binding->description;
-    if (choice->source != XOVER_SOURCE_FORCED && choice->seat != CPU_SEAT) {
+    if (choice->source != XOVER_SOURCE_FORCED && choice->device_id != CPU_ID) {
         if (ctx->start == XOVER_START_BACKGROUND)
-            warm_in_background(slot, description, &choice->schedule);
+            warm_in_background(device, description, &choice->schedule);
         if (ctx->start != XOVER_START_AUTOMATIC)
             return START_DEFERRED;
     }
-    const struct runner *runner;
-    xover_status status = start_now(slot, description, choice, &runner);
+    const struct prepared_variant *prepared;
+    xover_status status = start_now(device, description, choice, &prepared);
     if (status && status != XOVER_ERROR_UNAVAILABLE && choice->source != XOVER_SOURCE_FORCED)
-        slot_count(slot, XOVER_COUNT_FALLBACKS, 1);
+        device_add_count(device, XOVER_COUNT_FALLBACKS, 1);
     if (status == XOVER_ERROR_MEMORY)
         return START_DEFERRED;
-    if (slot->warming == description)
+    if (device->warming == description)
         jobs_drain(&ctx->starter);
     return START_DONE;
 }
@@ -296,13 +300,15 @@ void stage_take_choice(xover_context *ctx, struct stage *stage, const struct inq
 {
     const struct description *description = stage->binding->description;
     stage->choice = *choice;
-    stage->runner = stage_variant(stage)->function
-                        ? NULL
-                        : runner_find(ctx->slots[choice->seat], description, &choice->schedule);
+    stage->prepared = stage_variant(stage)->function
+                          ? NULL
+                          : prepared_variant_find(ctx->devices[choice->device_id], description,
+                                                  &choice->schedule);
     stage->shared = 0;
-    for (size_t i = 0; choice->seat != CPU_SEAT && i < description->argument_count; i++)
-        if (datum_kind(inquiry->lane->venue.seats[choice->seat].results, inquiry->situation.data[i],
-                       (double)inquiry->situation.bytes[i]) == HOST_SHARED)
+    for (size_t i = 0; choice->device_id != CPU_ID && i < description->argument_count; i++)
+        if (location_kind(inquiry->cache->device_set.devices[choice->device_id].results,
+                          inquiry->situation.data[i],
+                          (double)inquiry->situation.bytes[i]) == HOST_SHARED)
             stage->shared |= (uint32_t)1 << i;
 }
 
@@ -314,7 +320,7 @@ static xover_status decide_on_cpu(xover_context *ctx, struct stage *stage)
         xover_status status = inquire(ctx, stage, NONE, &inquiry);
         if (status)
             return status;
-        inquiry.question.seats = HOST;
+        inquiry.question.devices = HOST;
         inquiry.question.only_functions = true;
         if (!choose(&inquiry.question, &choice)) {
             inquiry.question.only_functions = false;
@@ -342,8 +348,8 @@ xover_status stage_decide(xover_context *ctx, struct stage *stage)
         is_moving = verdict->has_moved && (is_first ? is_move_due(ctx, stage, verdict) : is_moving);
         const struct choice *choice = is_moving ? &verdict->moved : &verdict->wanted;
         if (!choice->is_ready && verdict->has_ready) {
-            is_starting =
-                is_starting || is_start_due(ctx->slots[choice->seat], choice, &verdict->ready);
+            is_starting = is_starting ||
+                          is_start_due(ctx->devices[choice->device_id], choice, &verdict->ready);
             if (is_deferred || !is_starting)
                 choice = &verdict->ready;
         }
@@ -353,17 +359,18 @@ xover_status stage_decide(xover_context *ctx, struct stage *stage)
         }
         if (is_deferred)
             return inquiry.question.forced ? XOVER_ERROR_MEMORY : decide_on_cpu(ctx, stage);
-        struct choice starting = *choice; /* a set-up may call xover, and so change the lane */
+        struct choice starting =
+            *choice; /* a set-up may call xover, and so change the thread cache */
         is_deferred = stage_start(ctx, stage, &starting) == START_DEFERRED;
     }
 }
 
 xover_status stage_fall_back(xover_context *ctx, struct stage *stage)
 {
-    struct slot *slot = ctx->slots[stage->choice.seat];
-    slot_count(slot, XOVER_COUNT_FALLBACKS, 1);
+    struct device_state *device = ctx->devices[stage->choice.device_id];
+    device_add_count(device, XOVER_COUNT_FALLBACKS, 1);
     log_line(LOG_WARN, "%s falls back from %s on %s to the CPU: %s",
-             stage->binding->description->kernel->name, stage_variant(stage)->name, slot->label,
+             stage->binding->description->kernel->name, stage_variant(stage)->name, device->label,
              xover_last_error());
     return decide_on_cpu(ctx, stage);
 }

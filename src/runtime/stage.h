@@ -1,9 +1,9 @@
 /* A stage: one call of one kernel, alone or in a pipeline, from its arguments to its candidate. */
-#ifndef XOVER_CALL_STAGE_H
-#define XOVER_CALL_STAGE_H
+#ifndef XOVER_RUNTIME_STAGE_H
+#define XOVER_RUNTIME_STAGE_H
 
-#include "src/runtime/lane.h"
-#include "src/runtime/runner.h"
+#include "src/runtime/prepared_variant.h"
+#include "src/runtime/thread_cache.h"
 
 struct stage {
     const struct binding *binding;
@@ -17,11 +17,11 @@ struct stage {
 
     xover_value values[XOVER_MAX_ARGUMENTS];
     bool has_buffers, is_all_wrapped;
-    struct slot *home; /* of its wrapped device memory; NULL if it has none */
+    struct device_state *home; /* of its wrapped device memory; NULL if it has none */
 
     struct choice choice;
-    const struct runner *runner; /* NULL for a CPU function */
-    uint32_t shared;             /* the arguments that the device is to use without a copy */
+    const struct prepared_variant *prepared; /* NULL for a CPU function */
+    uint32_t shared; /* the arguments that the device is to use without a copy */
 };
 
 static inline const xover_variant *stage_variant(const struct stage *stage)
@@ -47,14 +47,15 @@ xover_status check_struct(const char *type, const void *given, size_t our_size);
 
 /* ---- decide.c ---- */
 
-/* The stage's question for this thread, which holds until the thread next enters its lane. */
+/* The stage's question for this thread, which holds until the thread next enters its thread cache.
+ */
 struct inquiry {
-    struct lane *lane;
+    struct thread_cache *cache;
     struct situation situation;
     struct question question;
 };
 
-/* Sees where the stage's arrays are now; or, given a seat, takes them to start and end there. */
+/* Sees where the stage's arrays are now; or, given a device, takes them to start and end there. */
 xover_status inquire(xover_context *ctx, const struct stage *stage, int residency,
                      struct inquiry *out);
 
@@ -88,7 +89,7 @@ xover_status decision_write(const xover_context *ctx, const struct description *
 
 /* ---- warm.c ---- */
 
-void warm_in_background(struct slot *slot, const struct description *description,
+void warm_in_background(struct device_state *device, const struct description *description,
                         const struct schedule *schedule);
 
 #endif

@@ -1,8 +1,8 @@
 /* Writes a choice out as the public xover_decision. */
-#include "src/call/stage.h"
+#include "src/runtime/stage.h"
 
 #include "src/core/structs.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ xover_status decision_write(const xover_context *ctx, const struct description *
                             .run_ns = choice->run_ns,
                             .download_ns = choice->movement.download_ns,
                             .startup_ns = choice->startup_ns};
-    memcpy(whole.device, ctx->slots[choice->seat]->label, sizeof whole.device);
+    memcpy(whole.device, ctx->devices[choice->device_id]->label, sizeof whole.device);
     memcpy(whole.parameters, choice->schedule.parameters, sizeof whole.parameters);
     schedule_format(description, &choice->schedule, whole.schedule);
     return STRUCT_WRITE(xover_decision, &whole, out);

@@ -1,11 +1,11 @@
 /* Opens, steers, questions and closes a context. */
 #include "src/backend/cpu/pool.h"
-#include "src/call/stage.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
 #include "src/memory/run.h"
 #include "src/os/fork.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
+#include "src/runtime/stage.h"
 #include "src/runtime/trace.h"
 
 #include <stdlib.h>
@@ -46,13 +46,13 @@ static xover_context *create_context(void)
     xover_context *ctx = calloc(1, sizeof *ctx);
     if (!ctx)
         return NULL;
-    ctx->epoch = 1; /* a new lane has 0 */
+    ctx->epoch = 1; /* a new thread cache has 0 */
     pthread_mutex_init(&ctx->lock, NULL);
     recursive_mutex_init(&ctx->memory_lock);
     jobs_init(&ctx->calls);
     jobs_init(&ctx->starter);
     memset(ctx->allowed_indices, 0xff, sizeof ctx->allowed_indices);
-    slot_expect(ctx, (struct device_pattern){XOVER_CPU, NONE});
+    device_expect(ctx, (struct device_pattern){XOVER_CPU, NONE});
     process_add_context(ctx);
     return ctx;
 }
@@ -76,8 +76,8 @@ xover_status xover_open(const xover_options *options, xover_context **out)
         return XOVER_ERROR_ARGUMENT;
     xover_context *ctx = create_context();
     xover_status status =
-        ctx && ctx->slot_count ? take_options(ctx, options ? options : &defaults) : fail_memory();
-    if (!status && !(lanes_create(ctx) && (ctx->pool = pool_create(ctx->cores))))
+        ctx && ctx->device_count ? take_options(ctx, options ? options : &defaults) : fail_memory();
+    if (!status && !(thread_caches_create(ctx) && (ctx->pool = pool_create(ctx->cores))))
         status = fail_memory();
     if (!status)
         status = read_database(ctx, &ctx->table);
@@ -108,14 +108,14 @@ void xover_close(xover_context *ctx)
     }
     while (LIST_FIRST(&ctx->host_blocks))
         host_block_destroy(ctx, LIST_FIRST(&ctx->host_blocks));
-    for (size_t i = ctx->slot_count; i-- > 0;) {
-        runners_destroy(ctx->slots[i]);
-        blocks_trim(ctx->slots[i]);
-        slot_destroy(ctx->slots[i]);
+    for (size_t i = ctx->device_count; i-- > 0;) {
+        prepared_variants_destroy(ctx->devices[i]);
+        blocks_trim(ctx->devices[i]);
+        device_destroy(ctx->devices[i]);
     }
     if (ctx->pool)
         pool_destroy(ctx->pool);
-    lanes_destroy(ctx);
+    thread_caches_destroy(ctx);
     table_release(ctx->table);
     bindings_free(ctx);
     if (ctx->is_tracing)
@@ -146,12 +146,12 @@ xover_status xover_reload(xover_context *ctx)
     return status;
 }
 
-static bool can_use_device(const struct description *description, const struct seat *seat)
+static bool can_use_device(const struct description *description, const struct device_facts *facts)
 {
     for (size_t i = 0; i < description->variant_count; i++) {
         const struct variant *variant = &description->variants[i];
-        if (variant->given->backend == seat->backend &&
-            (seat->results->is_gpu || !variant->given->gpu_only))
+        if (variant->given->backend == facts->backend &&
+            (facts->results->is_gpu || !variant->given->gpu_only))
             return true;
     }
     return false;
@@ -159,14 +159,15 @@ static bool can_use_device(const struct description *description, const struct s
 
 /* Whether calibration stopped before it reached one of the allowed devices. Results that merely
  * await refinement are fresh: a process with few cores or a short budget never gets further. */
-static bool lacks_a_device(const struct model *model, const struct venue *venue)
+static bool lacks_a_device(const struct model *model, const struct device_set *device_set)
 {
-    for (uint32_t rest = model->stored->is_settled ? 0 : venue->allowed; rest; rest &= rest - 1) {
-        const struct seat *seat = &venue->seats[first_seat(rest)];
-        bool is_lacking = seat->results && can_use_device(model->description, seat);
+    for (uint32_t rest = model->stored->is_settled ? 0 : device_set->allowed; rest;
+         rest &= rest - 1) {
+        const struct device_facts *facts = &device_set->devices[first_device(rest)];
+        bool is_lacking = facts->results && can_use_device(model->description, facts);
         for (size_t i = 0; is_lacking && i < model->stored->contender_count; i++)
             is_lacking = !model->contenders[i].device ||
-                         strcmp(model->contenders[i].device->name, seat->results->name) != 0;
+                         strcmp(model->contenders[i].device->name, facts->results->name) != 0;
         if (is_lacking)
             return true;
     }
@@ -189,7 +190,8 @@ static bool has_rejected_contender(const struct knowledge *knowledge)
 }
 
 /* NULL if the kernel's results are fresh. */
-static const char *cause_of_staleness(const struct knowledge *knowledge, const struct venue *venue)
+static const char *cause_of_staleness(const struct knowledge *knowledge,
+                                      const struct device_set *device_set)
 {
     const struct model *model = knowledge->model;
     if (!model)
@@ -202,22 +204,22 @@ static const char *cause_of_staleness(const struct knowledge *knowledge, const s
         return "was calibrated under other drivers";
     if (has_rejected_contender(knowledge))
         return "has choices that rest on a rejected candidate";
-    return lacks_a_device(model, venue) ? "is not yet calibrated on every device" : NULL;
+    return lacks_a_device(model, device_set) ? "is not yet calibrated on every device" : NULL;
 }
 
 xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
 {
-    struct lane *lane;
-    struct lane_kernel known;
-    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known) : fail_null("ctx");
+    struct thread_cache *cache;
+    struct cached_kernel known;
+    xover_status status = ctx ? thread_cache_enter(ctx, kernel, &cache, &known) : fail_null("ctx");
     if (status)
         return status;
-    const struct snapshot *snapshot = lane->table->snapshot;
+    const struct snapshot *snapshot = cache->table->snapshot;
     const struct model *model = known.knowledge->model;
     if (snapshot->match != MATCH_EXACT || (!model && *snapshot->problem))
         return fail(snapshot->is_unreadable ? XOVER_ERROR_DATABASE : XOVER_ERROR_STALE, "%s",
                     ctx->path ? snapshot->problem : ctx->no_path);
-    const char *cause = cause_of_staleness(known.knowledge, &lane->venue);
+    const char *cause = cause_of_staleness(known.knowledge, &cache->device_set);
     return cause ? fail(XOVER_ERROR_STALE, "%s %s; run `xover calibrate%s`", kernel->name, cause,
                         strchr(kernel->name, '.') ? " --module LIBRARY`, or call `xover_calibrate"
                                                   : "")
@@ -255,20 +257,20 @@ xover_status xover_allow_devices(xover_context *ctx, const char *devices)
     return XOVER_OK;
 }
 
-uint64_t xover_count(xover_context *ctx, xover_counter counter, const char *device)
+uint64_t xover_count(xover_context *ctx, xover_counter counter, const char *name)
 {
     struct device_pattern pattern;
     if (!ctx || (unsigned)counter >= COUNTER_COUNT ||
-        (device && device_pattern_parse(device, &pattern)))
+        (name && device_pattern_parse(name, &pattern)))
         return 0;
     uint64_t total = 0;
-    for (size_t i = 0; i < ctx->slot_count; i++) {
-        const struct slot *slot = ctx->slots[i];
-        if (device && !device_pattern_matches(pattern, slot->backend, slot->index))
+    for (size_t i = 0; i < ctx->device_count; i++) {
+        const struct device_state *device = ctx->devices[i];
+        if (name && !device_pattern_matches(pattern, device->backend, device->index))
             continue;
-        total += slot->counters[counter];
-        if (i == CPU_SEAT && counter == XOVER_COUNT_CALLS)
-            total += lanes_count_calls(ctx);
+        total += device->counters[counter];
+        if (i == CPU_ID && counter == XOVER_COUNT_CALLS)
+            total += thread_caches_count_calls(ctx);
     }
     return total;
 }

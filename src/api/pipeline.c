@@ -1,5 +1,5 @@
 /* Records, amends and runs pipelines. */
-#include "src/call/pipeline.h"
+#include "src/api/pipeline.h"
 
 #include "src/core/status.h"
 
@@ -14,7 +14,7 @@ static void release(struct owned *owned)
     free(pipeline->problem_stages);
     free(pipeline->problem_arrays);
     free(pipeline->histories);
-    free(pipeline->seat_choices);
+    free(pipeline->device_choices);
     free(pipeline->wanted.choices);
     free(pipeline->ready.choices);
     free(pipeline);
@@ -75,7 +75,7 @@ xover_status pipeline_record(xover_context *ctx, xover_pipeline *pipeline,
     GROW(pipeline->problem_stages, stage_count, &has_memory);
     GROW(pipeline->problem_arrays, array_count, &has_memory);
     GROW(pipeline->histories, array_count, &has_memory);
-    GROW(pipeline->seat_choices, MAX_SEATS * stage_count, &has_memory);
+    GROW(pipeline->device_choices, MAX_DEVICES * stage_count, &has_memory);
     GROW(pipeline->wanted.choices, stage_count, &has_memory);
     GROW(pipeline->ready.choices, stage_count, &has_memory);
     if (!has_memory)

@@ -1,6 +1,6 @@
 /* What the tuner and the command need from a context, beyond the public interface. */
-#ifndef XOVER_CALL_INSPECT_H
-#define XOVER_CALL_INSPECT_H
+#ifndef XOVER_API_INSPECT_H
+#define XOVER_API_INSPECT_H
 
 #include "db/snapshot.h"
 #include "src/backend/backend.h"

@@ -1,5 +1,5 @@
 /* States a pipeline's placement problem, and keeps the answer until the problem changes. */
-#include "src/call/pipeline.h"
+#include "src/api/pipeline.h"
 
 #include "src/core/hash.h"
 #include "src/core/status.h"
@@ -37,7 +37,7 @@ static void note_use(struct array_history *history, xover_access access, uint32_
 
 static bool bears_share(const xover_pipeline *pipeline, size_t index)
 {
-    return (pipeline->problem_arrays[index].datum.traits & DATUM_KEPT) &&
+    return (pipeline->problem_arrays[index].location.traits & ARRAY_KEPT) &&
            pipeline->histories[index].events == WAS_READ;
 }
 
@@ -46,19 +46,19 @@ static void state_array(xover_pipeline *pipeline, size_t index, struct problem_k
     xover_buffer *buffer = pipeline->task.run.uses[index].buffer;
     struct array_history history = pipeline->histories[index];
     struct placement_array *array = &pipeline->problem_arrays[index];
-    *array = (struct placement_array){buffer_datum(buffer), (double)buffer_bytes(buffer)};
+    *array = (struct placement_array){buffer_location(buffer), (double)buffer_bytes(buffer)};
     if (bears_share(pipeline, index)) {
         array->bytes *= share_of_transfer(buffer, history.reuse);
         key->shares = hash_number(key->shares, (uint64_t)array->bytes);
     }
     /* Until the host is seen to read it, what a later stage reads is an intermediate. */
-    if ((array->datum.traits & DATUM_KEPT) &&
+    if ((array->location.traits & ARRAY_KEPT) &&
         (((history.events & READ_AFTER_WRITE) && !buffer->was_written) || history.reuse > 1))
-        array->datum.home = NONE;
+        array->location.home = NONE;
     key->arrays =
         hash_number(hash_number(key->arrays, buffer_bytes(buffer)),
-                    (uint64_t)array->datum.current << 32 |
-                        (uint64_t)(uint16_t)array->datum.home << 16 | array->datum.traits);
+                    (uint64_t)array->location.current << 32 |
+                        (uint64_t)(uint16_t)array->location.home << 16 | array->location.traits);
 }
 
 static xover_status state_problem(xover_pipeline *pipeline, struct problem_key *key)
@@ -88,17 +88,17 @@ static xover_status state_problem(xover_pipeline *pipeline, struct problem_key *
     return status;
 }
 
-/* The stage's best candidate on one seat, by run time alone. */
-static bool choose_on_seat(struct question question, size_t seat, struct choice *out)
+/* The stage's best candidate on one device, by run time alone. */
+static bool choose_on_device(struct question question, size_t device_id, struct choice *out)
 {
     question.demand.data = NULL;
-    question.seats &= seat_bit(seat);
+    question.devices &= device_bit(device_id);
     return choose(&question, out) && out->source == XOVER_SOURCE_MEASURED;
 }
 
-static struct choice *seat_choice(xover_pipeline *pipeline, size_t stage, size_t seat)
+static struct choice *device_choice(xover_pipeline *pipeline, size_t stage, size_t device_id)
 {
-    return &pipeline->seat_choices[seat * pipeline->task.stage_count + stage];
+    return &pipeline->device_choices[device_id * pipeline->task.stage_count + stage];
 }
 
 /* Lists where a stage may run. One that is not decided by measurement has just the one place. */
@@ -115,20 +115,20 @@ static xover_status price_stage(xover_pipeline *pipeline, size_t index, bool onl
         has_choice = choose(&inquiry->question, alone);
     else if (!status && !stage->extents.is_empty)
         status = answer(pipeline->task.ctx, stage, NONE, inquiry, alone);
-    priced->seats = has_choice ? seat_bit(alone->seat) : 0;
-    priced->run_ns[alone->seat] = alone->run_ns;
-    *seat_choice(pipeline, index, alone->seat) = *alone;
+    priced->devices = has_choice ? device_bit(alone->device_id) : 0;
+    priced->run_ns[alone->device_id] = alone->run_ns;
+    *device_choice(pipeline, index, alone->device_id) = *alone;
     if (status || !has_choice || alone->source != XOVER_SOURCE_MEASURED)
         return status;
-    for (uint32_t rest = inquiry->question.venue->allowed; rest; rest &= rest - 1) {
-        size_t seat = first_seat(rest);
+    for (uint32_t rest = inquiry->question.device_set->allowed; rest; rest &= rest - 1) {
+        size_t device_id = first_device(rest);
         struct choice best;
-        if (!choose_on_seat(inquiry->question, seat, &best))
+        if (!choose_on_device(inquiry->question, device_id, &best))
             continue;
-        priced->seats |= seat_bit(seat);
-        *seat_choice(pipeline, index, seat) = best;
+        priced->devices |= device_bit(device_id);
+        *device_choice(pipeline, index, device_id) = best;
         /* A difference within the noise goes to the CPU. */
-        priced->run_ns[seat] = best.run_ns + (seat == CPU_SEAT ? 0 : best.noise_ns);
+        priced->run_ns[device_id] = best.run_ns + (device_id == CPU_ID ? 0 : best.noise_ns);
     }
     return XOVER_OK;
 }
@@ -143,20 +143,20 @@ static xover_status make_plan(xover_pipeline *pipeline, bool only_ready,
         status = price_stage(pipeline, i, only_ready, &inquiry, &plan->choices[i]);
     if (status)
         return status;
-    uint8_t seats[MAX_PIPELINE_STAGES];
-    struct placement_problem problem = {inquiry.lane->venue.seats, pipeline->problem_stages,
+    uint8_t devices[MAX_PIPELINE_STAGES];
+    struct placement_problem problem = {inquiry.cache->device_set.devices, pipeline->problem_stages,
                                         task->stage_count, pipeline->problem_arrays,
                                         task->run.use_count};
-    plan->total_ns = placement_solve(&problem, seats);
+    plan->total_ns = placement_solve(&problem, devices);
     for (size_t i = 0; i < task->stage_count && isfinite(plan->total_ns); i++)
-        plan->choices[i] = *seat_choice(pipeline, i, seats[i]);
+        plan->choices[i] = *device_choice(pipeline, i, devices[i]);
     return XOVER_OK;
 }
 
 /* What a plan owes; 0 if some of it must be started whatever the saving; negative if nothing. */
 static double owed_ns(const xover_pipeline *pipeline, const struct plan_of_stages *plan)
 {
-    double most_ns[MAX_SEATS] = {0}, sum_ns = -1;
+    double most_ns[MAX_DEVICES] = {0}, sum_ns = -1;
     for (size_t i = 0; i < pipeline->task.stage_count; i++) {
         const struct choice *choice = &plan->choices[i];
         if (choice->is_ready)
@@ -164,8 +164,8 @@ static double owed_ns(const xover_pipeline *pipeline, const struct plan_of_stage
         if (choice->source != XOVER_SOURCE_MEASURED)
             return 0;
         /* Each stage's figure includes starting its device, which is paid once. */
-        sum_ns = fmax(sum_ns, 0) + fmax(choice->startup_ns - most_ns[choice->seat], 0);
-        most_ns[choice->seat] = fmax(most_ns[choice->seat], choice->startup_ns);
+        sum_ns = fmax(sum_ns, 0) + fmax(choice->startup_ns - most_ns[choice->device_id], 0);
+        most_ns[choice->device_id] = fmax(most_ns[choice->device_id], choice->startup_ns);
     }
     return sum_ns;
 }
@@ -174,20 +174,20 @@ static double owed_ns(const xover_pipeline *pipeline, const struct plan_of_stage
  * they are everywhere already, or if it is as fast as its stages would be without any transfer. */
 static bool could_shares_matter(const xover_pipeline *pipeline, const struct plan_of_stages *plan)
 {
-    uint32_t seats = 0;
+    uint32_t devices = 0;
     double least_ns = 0;
     for (size_t i = 0; i < pipeline->task.stage_count; i++) {
         const struct placement_stage *stage = &pipeline->problem_stages[i];
         double fastest_ns = INFINITY;
-        for (uint32_t rest = stage->seats; rest; rest &= rest - 1)
-            fastest_ns = fmin(fastest_ns, stage->run_ns[first_seat(rest)]);
+        for (uint32_t rest = stage->devices; rest; rest &= rest - 1)
+            fastest_ns = fmin(fastest_ns, stage->run_ns[first_device(rest)]);
         least_ns += fastest_ns;
-        seats |= stage->seats;
+        devices |= stage->devices;
     }
     if (plan->total_ns <= least_ns * (1 + NEGLIGIBLE_GAIN))
         return false;
     for (size_t i = 0; i < pipeline->task.run.use_count; i++)
-        if (bears_share(pipeline, i) && (seats & ~pipeline->problem_arrays[i].datum.current))
+        if (bears_share(pipeline, i) && (devices & ~pipeline->problem_arrays[i].location.current))
             return true;
     return false;
 }

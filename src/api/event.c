@@ -1,6 +1,6 @@
 /* Asynchronous calls, which the context's own thread sees through. */
-#include "src/call/task.h"
 #include "src/core/status.h"
+#include "src/execute/task.h"
 
 #include <stddef.h>
 #include <stdlib.h>

@@ -1,15 +1,15 @@
 /* Whether a schedule is beyond a device whatever the size of the call. */
-#ifndef XOVER_CALL_FIT_H
-#define XOVER_CALL_FIT_H
+#ifndef XOVER_RUNTIME_FIT_H
+#define XOVER_RUNTIME_FIT_H
 
 #include "src/core/schedule.h"
 
-struct slot;
+struct device_state;
 struct stage;
 
 /* XOVER_ERROR_UNAVAILABLE if the least that one of the stage's launches asks for, at any size, is
- * too much. The stage has its runner, and `variables` are its schedule's. */
-xover_status check_least_geometry(const struct slot *slot, const struct stage *stage,
+ * too much. The stage has its prepared variant, and `variables` are its schedule's. */
+xover_status check_least_geometry(const struct device_state *device, const struct stage *stage,
                                   const int64_t *variables, size_t index);
 
 /* Whether that is so of any launch, with this shape's modes. It builds the schedule's program, and

@@ -1,5 +1,5 @@
 /* Checks a call before anything runs, and says what is wrong with it. */
-#include "src/call/stage.h"
+#include "src/runtime/stage.h"
 
 #include "src/core/hash.h"
 #include "src/core/status.h"
@@ -44,26 +44,26 @@ static xover_status take_options(const xover_context *ctx, const xover_call_opti
 xover_status stage_begin(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
                          const xover_call_options *options, struct stage *out)
 {
-    struct lane *lane;
-    struct lane_kernel known;
-    struct memo *memo;
+    struct thread_cache *cache;
+    struct cached_kernel known;
+    struct cached_shape *cached;
     if (!ctx)
         return fail(XOVER_ERROR_ARGUMENT, "ctx is NULL; get one from xover_open");
-    xover_status status = lane_enter(ctx, kernel, &lane, &known);
+    xover_status status = thread_cache_enter(ctx, kernel, &cache, &known);
     if (status)
         return status;
     if (!shape)
         return fail(XOVER_ERROR_ARGUMENT, "%s: shape is NULL", kernel->name);
-    status = lane_memo(lane, known.binding, shape, &memo);
+    status = thread_cache_shape(cache, known.binding, shape, &cached);
     if (status)
         return status;
     out->binding = known.binding;
-    memcpy(out->shape, memo->shape, sizeof out->shape);
-    out->extents = memo->extents;
+    memcpy(out->shape, cached->shape, sizeof out->shape);
+    out->extents = cached->extents;
     out->has_buffers = out->is_all_wrapped = false;
     out->home = NULL;
     out->choice = (struct choice){0};
-    out->runner = NULL;
+    out->prepared = NULL;
     out->shared = 0;
     status = take_options(ctx, options, out);
     return status ? fail(status, "%s: %s", kernel->name, xover_last_error()) : XOVER_OK;
@@ -151,7 +151,7 @@ static xover_status check_buffer(const xover_context *ctx, struct stage *stage, 
         return status;
     *region = buffer_region(buffer, extent);
     size_t stride =
-        buffer_view_stride(buffer, buffer->home ? buffer->home->seat : MAX_SEATS, extent);
+        buffer_view_stride(buffer, buffer->home ? buffer->home->id : MAX_DEVICES, extent);
     if ((argument->given->rows && stride % argument->element_bytes) ||
         (buffer->home && region->begin % argument->element_bytes))
         return fail(XOVER_ERROR_ARGUMENT,

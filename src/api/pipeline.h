@@ -1,9 +1,9 @@
 /* A recorded sequence of calls, with the placement that it last worked out. */
-#ifndef XOVER_CALL_PIPELINE_H
-#define XOVER_CALL_PIPELINE_H
+#ifndef XOVER_API_PIPELINE_H
+#define XOVER_API_PIPELINE_H
 
-#include "src/call/task.h"
 #include "src/dispatch/placement.h"
+#include "src/execute/task.h"
 
 enum {
     MAX_PIPELINE_STAGES = 256
@@ -37,8 +37,8 @@ struct xover_pipeline {
     struct placement_stage *problem_stages;
     struct placement_array *problem_arrays;
     struct array_history *histories;
-    struct choice *seat_choices; /* for each seat, each stage's best there */
-    uint64_t epoch;              /* for which, with `key`, the plans hold; 0: none */
+    struct choice *device_choices; /* for each device, each stage's best there */
+    uint64_t epoch;                /* for which, with `key`, the plans hold; 0: none */
     struct problem_key key;
     bool shares_matter; /* if not, they hold whatever key.shares is */
     struct plan_of_stages wanted, ready;

@@ -1,9 +1,9 @@
 /* A task: stages that are decided, enqueued and waited for together. */
-#ifndef XOVER_CALL_TASK_H
-#define XOVER_CALL_TASK_H
+#ifndef XOVER_EXECUTE_TASK_H
+#define XOVER_EXECUTE_TASK_H
 
-#include "src/call/stage.h"
 #include "src/memory/run.h"
+#include "src/runtime/stage.h"
 
 struct task {
     xover_context *ctx;

@@ -1,10 +1,10 @@
 /* Holds the parts of a launch that do not vary with size against an entry's limits. */
-#include "src/call/fit.h"
+#include "src/runtime/fit.h"
 
 #include "src/backend/common.h"
-#include "src/call/stage.h"
 #include "src/core/text.h"
-#include "src/runtime/slot.h"
+#include "src/runtime/device_state.h"
+#include "src/runtime/stage.h"
 
 /* Whether a formula names a dimension that is not a mode. */
 static bool varies_with_size(const struct description *description, const char *formula)
@@ -26,7 +26,7 @@ static size_t amount(const struct formula *formula, const int64_t *variables, in
     return (size_t)(value > least ? value : least);
 }
 
-xover_status check_least_geometry(const struct slot *slot, const struct stage *stage,
+xover_status check_least_geometry(const struct device_state *device, const struct stage *stage,
                                   const int64_t *variables, size_t index)
 {
     const struct description *description = stage->binding->description;
@@ -40,25 +40,25 @@ xover_status check_least_geometry(const struct slot *slot, const struct stage *s
     if (!varies_with_size(description, given->local_bytes))
         least.local_bytes = amount(&formulas->local_bytes, variables, 0);
     return check_geometry(given->entry, &least,
-                          slot->driver->entry_limits(stage->runner->entries[index]));
+                          device->driver->entry_limits(stage->prepared->entries[index]));
 }
 
 bool schedule_never_fits(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
-                         const char *device, const struct schedule *schedule)
+                         const char *name, const struct schedule *schedule)
 {
     struct stage stage;
-    struct slot *slot;
-    if (stage_begin(ctx, kernel, shape, NULL, &stage) || slot_named(ctx, device, &slot))
+    struct device_state *device;
+    if (stage_begin(ctx, kernel, shape, NULL, &stage) || device_named(ctx, name, &device))
         return false;
     const struct description *description = stage.binding->description;
     const struct variant *variant = &description->variants[schedule->variant];
-    if (!variant->given->source || runner_prepare(slot, description, schedule, &stage.runner))
+    if (!variant->given->source || variant_prepare(device, description, schedule, &stage.prepared))
         return false;
     int64_t variables[VARIABLE_COUNT];
     schedule_variables(description, schedule, shape, variables);
     stage.choice.schedule = *schedule;
     for (size_t i = 0; i < variant->launch_count; i++)
-        if (check_least_geometry(slot, &stage, variables, i))
+        if (check_least_geometry(device, &stage, variables, i))
             return true;
     return false;
 }

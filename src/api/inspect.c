@@ -1,23 +1,23 @@
 /* Decisions without calls, and calls without decisions. */
-#include "src/call/inspect.h"
+#include "src/api/inspect.h"
 
-#include "src/call/launch.h"
-#include "src/call/task.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
-#include "src/runtime/slot.h"
+#include "src/execute/launch.h"
+#include "src/execute/task.h"
+#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A device that the results name is taken on trust; any other is looked for. */
 static xover_status find_residency(xover_context *ctx, const struct stage *stage, const char *name,
-                                   int *seat)
+                                   int *device_id)
 {
     const char *word = name ? skip_spaces(name) : "";
     size_t length = name_length(word);
     struct rule rule;
-    *seat = CPU_SEAT;
+    *device_id = CPU_ID;
     if (!*skip_spaces(word + length) && (!length || name_is_like(word, length, "host")))
         return XOVER_OK;
     if (rule_parse(name, NULL, &rule))
@@ -25,19 +25,19 @@ static xover_status find_residency(xover_context *ctx, const struct stage *stage
                     xover_last_error());
     for (int attempt = 0; attempt < 2; attempt++) {
         struct inquiry inquiry;
-        xover_status status = inquire(ctx, stage, CPU_SEAT, &inquiry);
+        xover_status status = inquire(ctx, stage, CPU_ID, &inquiry);
         if (status)
             return status;
-        const struct venue *venue = &inquiry.lane->venue;
-        uint32_t seats =
-            rule_seats(&rule, venue->seats, venue->usable & ~inquiry.lane->foreign_seats);
-        if (seats && (attempt || venue->seats[first_seat(seats)].results)) {
-            *seat = (int)first_seat(seats);
+        const struct device_set *device_set = &inquiry.cache->device_set;
+        uint32_t devices = rule_devices(&rule, device_set->devices,
+                                        device_set->usable & ~inquiry.cache->foreign_devices);
+        if (devices && (attempt || device_set->devices[first_device(devices)].results)) {
+            *device_id = (int)first_device(devices);
             return XOVER_OK;
         }
-        slots_list(ctx, rule.device.backend);
+        devices_list(ctx, rule.device.backend);
     }
-    return slots_explain_absence(ctx, rule.device);
+    return devices_explain_absence(ctx, rule.device);
 }
 
 static xover_status decide_for_residency(xover_context *ctx, const xover_kernel *kernel,
@@ -45,13 +45,13 @@ static xover_status decide_for_residency(xover_context *ctx, const xover_kernel 
                                          const xover_call_options *options, struct stage *stage,
                                          struct inquiry *inquiry)
 {
-    int seat;
+    int device_id;
     xover_status status = stage_begin(ctx, kernel, shape, options, stage);
     if (!status)
-        status = find_residency(ctx, stage, residency, &seat);
+        status = find_residency(ctx, stage, residency, &device_id);
     if (!status)
-        status = inquire(ctx, stage, seat, inquiry);
-    return status ? status : answer(ctx, stage, seat, inquiry, &stage->choice);
+        status = inquire(ctx, stage, device_id, inquiry);
+    return status ? status : answer(ctx, stage, device_id, inquiry, &stage->choice);
 }
 
 xover_status xover_decide(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
@@ -124,29 +124,29 @@ struct pinned_call {
 };
 
 xover_status pinned_call_create(xover_context *ctx, const xover_kernel *kernel,
-                                const uint64_t *shape, const char *device,
+                                const uint64_t *shape, const char *name,
                                 const struct schedule *schedule, struct pinned_call **out)
 {
     struct pinned_call call = {.ctx = ctx};
-    struct slot *slot;
+    struct device_state *device;
     *out = NULL;
     xover_status status = stage_begin(ctx, kernel, shape, NULL, &call.stage);
     if (!status)
-        status = slot_named(ctx, device, &slot);
+        status = device_named(ctx, name, &device);
     if (status)
         return status;
     const struct description *description = call.stage.binding->description;
-    call.stage.choice =
-        (struct choice){.seat = slot->seat, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
+    call.stage.choice = (struct choice){
+        .device_id = device->id, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
     call.stage.is_forced = true;
     const xover_variant *variant = stage_variant(&call.stage);
-    if (variant->backend != slot->backend || variant->vector_unit > os_vector_unit() ||
+    if (variant->backend != device->backend || variant->vector_unit > os_vector_unit() ||
         !schedule_accepts(description, schedule, shape) ||
         !tiling_make(description, schedule, shape, &call.tiling))
         return fail(XOVER_ERROR_UNAVAILABLE, "%s: %s does not take this shape on %s", kernel->name,
-                    variant->name, slot->label);
+                    variant->name, device->label);
     if (!variant->function)
-        status = runner_prepare(slot, description, schedule, &call.stage.runner);
+        status = variant_prepare(device, description, schedule, &call.stage.prepared);
     if (status)
         return status;
     *out = malloc(sizeof **out);
@@ -166,26 +166,26 @@ xover_status pinned_call_run(struct pinned_call *call, const xover_value *argume
         xover_work work = {.shape = stage->shape,
                            .arguments = arguments,
                            .parameters = stage->choice.schedule.parameters,
-                           .state = stage->runner ? stage->runner->state : NULL};
+                           .state = stage->prepared ? stage->prepared->state : NULL};
         return launch_on_cpu(call->ctx->pool, stage_variant(stage), &work, &call->tiling);
     }
     struct use uses[XOVER_MAX_ARGUMENTS];
     struct task task;
     task_init(&task, call->ctx, stage, 1, uses, NULL);
     xover_status status = stage_take_arguments(call->ctx, stage, arguments);
-    call->is_direct = !status && stage->choice.seat == CPU_SEAT && !stage->has_buffers &&
+    call->is_direct = !status && stage->choice.device_id == CPU_ID && !stage->has_buffers &&
                       !stage->extents.is_empty;
     return status ? status : task_run(&task);
 }
 
 xover_status pinned_call_image(struct pinned_call *call, uint64_t *key, void **image, size_t *bytes)
 {
-    const struct runner *runner = call->stage.runner;
-    if (!runner || !runner->program)
+    const struct prepared_variant *prepared = call->stage.prepared;
+    if (!prepared || !prepared->program)
         return fail(XOVER_ERROR_UNAVAILABLE, "the variant has no source");
-    *key = runner->program->key;
-    return call->ctx->slots[call->stage.choice.seat]->driver->program_image(
-        runner->program->program, image, bytes);
+    *key = prepared->program->key;
+    return call->ctx->devices[call->stage.choice.device_id]->driver->program_image(
+        prepared->program->program, image, bytes);
 }
 
 void pinned_call_destroy(struct pinned_call *call)

@@ -1,9 +1,9 @@
 /* Carries a task through, and recovers from a device's failure. */
-#include "src/call/task.h"
+#include "src/execute/task.h"
 
-#include "src/call/launch.h"
 #include "src/core/status.h"
-#include "src/runtime/slot.h"
+#include "src/execute/launch.h"
+#include "src/runtime/device_state.h"
 #include "src/runtime/trace.h"
 
 xover_status task_decide_call(struct task *task)
@@ -46,44 +46,45 @@ xover_status task_meet_arrays(struct task *task, const struct stage *stage, stru
 static void view_arrays(const struct stage *stage, const struct stage_needs *needs,
                         xover_value *values)
 {
-    size_t seat = stage->choice.seat;
+    size_t device_id = stage->choice.device_id;
     for (size_t i = 0; i < stage->binding->description->argument_count; i++)
         values[i] = stage->values[i];
     for (size_t k = 0; k < stage->binding->array_count; k++) {
         size_t i = stage->binding->arrays[k];
         const xover_buffer *buffer = needs->of[needs->of_argument[i]].use->buffer;
-        values[i] = xover_rows(seat == CPU_SEAT ? buffer->host : buffer->blocks[seat]->memory,
-                               buffer_view_stride(buffer, seat, stage->extents.of[i]));
+        values[i] =
+            xover_rows(device_id == CPU_ID ? buffer->host : buffer->blocks[device_id]->memory,
+                       buffer_view_stride(buffer, device_id, stage->extents.of[i]));
     }
 }
 
 static bool is_plain_cpu_call(const struct task *task)
 {
     return task->stage_count == 1 && !task->stages->has_buffers &&
-           task->stages->choice.seat == CPU_SEAT;
+           task->stages->choice.device_id == CPU_ID;
 }
 
 static xover_status attempt_stage(struct task *task, const struct stage *stage, bool *has_begun)
 {
     xover_context *ctx = task->ctx;
-    struct slot *slot = ctx->slots[stage->choice.seat];
+    struct device_state *device = ctx->devices[stage->choice.device_id];
     struct stage_needs needs;
     xover_value values[XOVER_MAX_ARGUMENTS];
     *has_begun = false;
     pthread_mutex_lock(&ctx->memory_lock);
     xover_status status = task_meet_arrays(task, stage, &needs);
     if (!status)
-        status = run_provide(&task->run, slot, needs.of, needs.count);
+        status = run_provide(&task->run, device, needs.of, needs.count);
     if (!status) {
         view_arrays(stage, &needs, values);
-        if (slot->seat == CPU_SEAT)
+        if (device->id == CPU_ID)
             pthread_mutex_unlock(&ctx->memory_lock);
         status = launch_stage(&task->run, stage, values, has_begun);
-        if (slot->seat == CPU_SEAT)
+        if (device->id == CPU_ID)
             pthread_mutex_lock(&ctx->memory_lock);
     }
     if (!status || *has_begun)
-        run_note_writes(&task->run, slot, needs.of, needs.count);
+        run_note_writes(&task->run, device, needs.of, needs.count);
     pthread_mutex_unlock(&ctx->memory_lock);
     return status;
 }
@@ -102,7 +103,7 @@ static void trace_call(const struct task *task, const struct stage *stage, uint6
     schedule_format(description, &stage->choice.schedule, schedule);
     trace_span(description->kernel->name, "call", start_ns,
                "\"shape\":\"%s\",\"device\":\"%s\",\"schedule\":\"%s\"", shape,
-               task->ctx->slots[stage->choice.seat]->label, schedule);
+               task->ctx->devices[stage->choice.device_id]->label, schedule);
 }
 
 /* A candidate that refuses the stage, or lacks memory for it, costs only that stage its place. */
@@ -127,7 +128,7 @@ static xover_status run_stage(struct task *task, struct stage *stage)
     }
     if (status)
         return fail(status, "%s: %s on %s: %s", stage->binding->description->kernel->name,
-                    stage_variant(stage)->name, task->ctx->slots[stage->choice.seat]->label,
+                    stage_variant(stage)->name, task->ctx->devices[stage->choice.device_id]->label,
                     xover_last_error());
     if (task->ctx->is_tracing && task->stage_count > 1)
         trace_call(task, stage, start_ns);
@@ -178,7 +179,7 @@ static xover_status conclude(struct task *task, xover_status status, bool *is_re
         char message[MESSAGE_BYTES] = "";
         text_append(message, sizeof message, "%s", xover_last_error());
         if (run->suspect)
-            slot_note_failure(run->suspect);
+            device_note_failure(run->suspect);
         run_wait(run, UINT32_MAX); /* the caller may free its arrays as soon as it hears */
         xover_set_error(status, message);
     }
@@ -195,9 +196,9 @@ static bool may_start_again(const struct task *task)
     bool has_candidate = false;
     for (const struct stage *stage = task->stages; stage < task->stages + task->stage_count;
          stage++) {
-        if (stage->choice.seat != CPU_SEAT && stage->choice.source == XOVER_SOURCE_FORCED)
+        if (stage->choice.device_id != CPU_ID && stage->choice.source == XOVER_SOURCE_FORCED)
             return false;
-        has_candidate |= stage->choice.seat != CPU_SEAT && may_fall_back(stage);
+        has_candidate |= stage->choice.device_id != CPU_ID && may_fall_back(stage);
     }
     return has_candidate;
 }
@@ -207,7 +208,7 @@ static xover_status start_again_on_cpu(struct task *task)
     xover_status status = XOVER_OK;
     bool is_recoverable;
     for (size_t i = 0; i < task->stage_count && !status; i++)
-        if (task->stages[i].choice.seat != CPU_SEAT)
+        if (task->stages[i].choice.device_id != CPU_ID)
             status = stage_fall_back(task->ctx, &task->stages[i]);
     run_begin(&task->run, task->ctx, task->uses);
     return conclude(task, status ? status : run_stages(task), &is_recoverable);
@@ -226,13 +227,14 @@ xover_status task_finish(struct task *task, xover_status status)
         return status;
     for (size_t i = 0; i < task->stage_count && !task->is_uncounted; i++) {
         const struct stage *stage = &task->stages[i];
-        struct lane *lane = stage->choice.seat == CPU_SEAT ? lane_if_fresh(task->ctx) : NULL;
+        struct thread_cache *cache =
+            stage->choice.device_id == CPU_ID ? thread_cache_if_fresh(task->ctx) : NULL;
         if (stage->extents.is_empty)
             continue;
-        if (lane)
-            lane_count_call(lane);
+        if (cache)
+            thread_cache_count_call(cache);
         else
-            slot_count(task->ctx->slots[stage->choice.seat], XOVER_COUNT_CALLS, 1);
+            device_add_count(task->ctx->devices[stage->choice.device_id], XOVER_COUNT_CALLS, 1);
         if (task->ctx->is_tracing && task->stage_count == 1)
             trace_call(task, stage, task->start_ns);
     }

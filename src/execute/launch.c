@@ -1,9 +1,9 @@
 /* Shares a CPU function among threads, and turns a variant's formulas into launches. */
-#include "src/call/launch.h"
+#include "src/execute/launch.h"
 
 #include "src/backend/cpu/pool.h"
-#include "src/call/fit.h"
 #include "src/core/status.h"
+#include "src/runtime/fit.h"
 #include "src/runtime/trace.h"
 
 #include <stdalign.h>
@@ -156,7 +156,7 @@ static bool is_empty(const struct launch *launch)
 
 /* Fills in all of a variant's launches, and checks them. One with an empty grid is checked too, so
  * that a schedule which never fits, and so was never verified, runs at no shape. */
-static xover_status plan_launches(const struct slot *slot, const struct stage *stage,
+static xover_status plan_launches(const struct device_state *device, const struct stage *stage,
                                   struct launch_values *values, struct launch *launches)
 {
     const struct variant *variant =
@@ -169,15 +169,17 @@ static xover_status plan_launches(const struct slot *slot, const struct stage *s
             status =
                 fail(XOVER_ERROR_UNAVAILABLE, "the geometry of launches[%zu] is out of range", i);
         else if (is_empty(launch))
-            status = check_least_geometry(slot, stage, values->variables, i);
+            status = check_least_geometry(device, stage, values->variables, i);
         else
-            status = slot->driver->check_launch(slot->device, stage->runner->entries[i], launch);
+            status =
+                device->driver->check_launch(device->handle, stage->prepared->entries[i], launch);
     }
     return status;
 }
 
-static xover_status launch_source(struct run *run, struct slot *slot, const struct stage *stage,
-                                  const xover_value *arguments, bool *has_begun)
+static xover_status launch_source(struct run *run, struct device_state *device,
+                                  const struct stage *stage, const xover_value *arguments,
+                                  bool *has_begun)
 {
     const struct description *description = stage->binding->description;
     const struct variant *variant = &description->variants[stage->choice.schedule.variant];
@@ -191,30 +193,30 @@ static xover_status launch_source(struct run *run, struct slot *slot, const stru
     if (scratch_bytes < 0)
         return fail(XOVER_ERROR_UNAVAILABLE, "scratch_bytes overflows");
     if (variant->given->scratch_bytes)
-        status = run_scratch(run, slot, (size_t)scratch_bytes, &values.scratch);
+        status = run_scratch(run, device, (size_t)scratch_bytes, &values.scratch);
     if (!status)
-        status = plan_launches(slot, stage, &values, launches);
+        status = plan_launches(device, stage, &values, launches);
     for (size_t i = 0; i < variant->launch_count && !status; i++) {
         if (is_empty(&launches[i]))
             continue;
-        status = slot->driver->launch(slot->device, run_queue(run, slot), stage->runner->entries[i],
-                                      &launches[i]);
+        status = device->driver->launch(device->handle, run_queue(run, device),
+                                        stage->prepared->entries[i], &launches[i]);
         *has_begun |= status != XOVER_ERROR_UNAVAILABLE && status != XOVER_ERROR_DESCRIPTION;
     }
     return status;
 }
 
-static xover_status launch_callback(struct run *run, struct slot *slot, const struct stage *stage,
-                                    xover_work *work, bool *has_begun)
+static xover_status launch_callback(struct run *run, struct device_state *device,
+                                    const struct stage *stage, xover_work *work, bool *has_begun)
 {
-    work->queue = run_queue(run, slot);
-    xover_status status = slot->driver->check_callback(slot->device, stage->is_forced);
+    work->queue = run_queue(run, device);
+    xover_status status = device->driver->check_callback(device->handle, stage->is_forced);
     if (!status)
-        status = slot->driver->enter(slot->device, work);
+        status = device->driver->enter(device->handle, work);
     if (status)
         return status;
     status = stage_variant(stage)->callback(work);
-    slot->driver->leave(slot->device);
+    device->driver->leave(device->handle);
     *has_begun = status != XOVER_ERROR_UNAVAILABLE;
     return status;
 }
@@ -223,16 +225,16 @@ xover_status launch_stage(struct run *run, const struct stage *stage, const xove
                           bool *has_begun)
 {
     xover_context *ctx = run->ctx;
-    struct slot *slot = ctx->slots[stage->choice.seat];
+    struct device_state *device = ctx->devices[stage->choice.device_id];
     const xover_variant *variant = stage_variant(stage);
     uint64_t start_ns = ctx->is_tracing ? os_now_ns() : 0;
     xover_work work = {.shape = stage->shape,
                        .arguments = values,
                        .parameters = stage->choice.schedule.parameters,
-                       .state = stage->runner ? stage->runner->state : NULL};
+                       .state = stage->prepared ? stage->prepared->state : NULL};
     xover_status status;
     *has_begun = false;
-    if (slot->seat == CPU_SEAT) {
+    if (device->id == CPU_ID) {
         struct tiling tiling;
         if (!tiling_make(stage->binding->description, &stage->choice.schedule, stage->shape,
                          &tiling))
@@ -243,10 +245,10 @@ xover_status launch_stage(struct run *run, const struct stage *stage, const xove
             trace_span("run", "run", start_ns, "\"device\":\"cpu\"");
         return status;
     }
-    run->suspect = slot;
-    status = variant->callback ? launch_callback(run, slot, stage, &work, has_begun)
-                               : launch_source(run, slot, stage, values, has_begun);
+    run->suspect = device;
+    status = variant->callback ? launch_callback(run, device, stage, &work, has_begun)
+                               : launch_source(run, device, stage, values, has_begun);
     if (*has_begun)
-        run->unwaited |= seat_bit(slot->seat);
-    return status ? status : run_enqueued(run, slot, "run", start_ns, 0);
+        run->unwaited |= device_bit(device->id);
+    return status ? status : run_enqueued(run, device, "run", start_ns, 0);
 }

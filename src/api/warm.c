@@ -1,7 +1,7 @@
 /* Pays start-up ahead of the calls that would owe it. */
-#include "src/call/task.h"
 #include "src/core/status.h"
-#include "src/runtime/slot.h"
+#include "src/execute/task.h"
+#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,17 +47,17 @@ static xover_status make_scratch(const struct stage *stage, xover_value *values,
     return XOVER_OK;
 }
 
-static xover_status launch_on_scratch(struct slot *slot, struct stage *stage)
+static xover_status launch_on_scratch(struct device_state *device, struct stage *stage)
 {
     xover_value values[XOVER_MAX_ARGUMENTS];
     void *arrays[XOVER_MAX_ARGUMENTS] = {0};
     struct use uses[XOVER_MAX_ARGUMENTS];
     struct task task;
-    task_init(&task, slot->ctx, stage, 1, uses, NULL);
+    task_init(&task, device->ctx, stage, 1, uses, NULL);
     task.is_uncounted = true;
     xover_status status = make_scratch(stage, values, arrays);
     if (!status)
-        status = stage_take_arguments(slot->ctx, stage, values);
+        status = stage_take_arguments(device->ctx, stage, values);
     if (!status)
         status = task_run(&task);
     for (size_t i = 0; i < XOVER_MAX_ARGUMENTS; i++)
@@ -81,7 +81,7 @@ enum warm_cause {
 };
 
 struct warming {
-    struct slot *slot;
+    struct device_state *device;
     const struct description *description;
     char rejection[MESSAGE_BYTES]; /* one that bars a schedule from a device that was named */
     bool is_asked_for;
@@ -95,18 +95,18 @@ static void add_schedule(struct warming *warming, const struct choice *choice, s
     for (size_t i = 0; i < warming->count; i++)
         if (schedule_equal(&warming->schedules[i], &choice->schedule))
             return;
-    if (warming->count < MAX_WARMED && choice->seat == warming->slot->seat) {
+    if (warming->count < MAX_WARMED && choice->device_id == warming->device->id) {
         warming->series[warming->count] = series;
         warming->schedules[warming->count++] = choice->schedule;
     }
 }
 
-/* Finds the schedules that calls could get on the slot, by asking along each series. */
+/* Finds the schedules that calls could get on the device, by asking along each series. */
 static xover_status list_schedules(struct warming *warming, bool is_named)
 {
-    xover_context *ctx = warming->slot->ctx;
+    xover_context *ctx = warming->device->ctx;
     const struct description *description = warming->description;
-    uint32_t seat = seat_bit(warming->slot->seat);
+    uint32_t device_id = device_bit(warming->device->id);
     warming->count = 0;
     for (size_t i = 0; i < description->series_count; i++) {
         const xover_series *series = description->series[i].given;
@@ -116,13 +116,13 @@ static xover_status list_schedules(struct warming *warming, bool is_named)
             struct choice choices[MAX_SHEET_CONTENDERS];
             xover_status status = begin_on_series(ctx, description, i, size, &stage);
             if (!status)
-                status = inquire(ctx, &stage, CPU_SEAT, &inquiry);
+                status = inquire(ctx, &stage, CPU_ID, &inquiry);
             if (status)
                 return status;
             struct question *question = &inquiry.question;
             static const struct rule anything;
             question->forced = is_named ? &anything : NULL;
-            question->seats = seat;
+            question->devices = device_id;
             for (size_t j = choose_all(question, choices, XOVER_COUNT(choices)); j-- > 0;)
                 add_schedule(warming, &choices[j], i);
             if (choose(question, &choices[0]))
@@ -140,52 +140,53 @@ static xover_status list_schedules(struct warming *warming, bool is_named)
 
 static xover_status warm_schedule(const struct warming *warming, size_t index)
 {
-    struct slot *slot = warming->slot;
+    struct device_state *device = warming->device;
     const struct description *description = warming->description;
     const struct schedule *schedule = &warming->schedules[index];
     const xover_series *series = description->series[warming->series[index]].given;
-    const struct runner *runner;
+    const struct prepared_variant *prepared;
     if (description->variants[schedule->variant].given->function)
         return XOVER_OK;
-    xover_status status = runner_prepare(slot, description, schedule, &runner);
+    xover_status status = variant_prepare(device, description, schedule, &prepared);
     uint64_t sizes[] = {series->min_size,
                         series->max_size < LARGE_GRID_SIZE ? series->max_size : LARGE_GRID_SIZE};
-    size_t size_count = slot->backend == XOVER_OPENCL && sizes[1] > sizes[0] ? 2 : 1;
+    size_t size_count = device->backend == XOVER_OPENCL && sizes[1] > sizes[0] ? 2 : 1;
     for (size_t i = 0; i < size_count && !status; i++) {
         struct stage stage;
-        status = begin_on_series(slot->ctx, description, warming->series[index], sizes[i], &stage);
+        status =
+            begin_on_series(device->ctx, description, warming->series[index], sizes[i], &stage);
         if (status || !schedule_accepts(description, schedule, stage.shape))
             continue;
         stage.choice = (struct choice){
-            .seat = slot->seat, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
+            .device_id = device->id, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
         stage.is_forced = warming->is_asked_for;
-        stage.runner = runner;
-        status = launch_on_scratch(slot, &stage);
+        stage.prepared = prepared;
+        status = launch_on_scratch(device, &stage);
     }
     return status;
 }
 
 /* Fails only if there was something to warm, and none of it could be. */
-static xover_status warm_slot(struct slot *slot, const struct description *description,
-                              enum warm_cause cause)
+static xover_status warm_device(struct device_state *device, const struct description *description,
+                                enum warm_cause cause)
 {
     struct warming warming = {
-        .slot = slot, .description = description, .is_asked_for = cause != WARM_FOR_CALL};
+        .device = device, .description = description, .is_asked_for = cause != WARM_FOR_CALL};
     bool is_named = cause == WARM_NAMED;
     xover_status status = list_schedules(&warming, is_named);
-    if (!status && warming.count && !slots_are_listed(slot->ctx, slot->backend)) {
-        slots_list(slot->ctx, slot->backend);
+    if (!status && warming.count && !devices_are_listed(device->ctx, device->backend)) {
+        devices_list(device->ctx, device->backend);
         status = list_schedules(&warming, is_named);
     }
     if (!status && is_named && !warming.count)
         return fail(XOVER_ERROR_UNAVAILABLE, "%s has no usable variant for %s%s",
-                    description->kernel->name, slot->label, warming.rejection);
+                    description->kernel->name, device->label, warming.rejection);
     bool is_any_warm = false;
     for (size_t i = 0; i < warming.count; i++) {
         status = warm_schedule(&warming, i);
         is_any_warm |= !status;
     }
-    slot->forgone_ns = 0;
+    device->forgone_ns = 0;
     return is_any_warm ? XOVER_OK : status;
 }
 
@@ -193,19 +194,19 @@ static xover_status warm_slot(struct slot *slot, const struct description *descr
 static xover_status warm_named(xover_context *ctx, const struct description *description,
                                const char *device)
 {
-    struct slot *named;
-    xover_status status = slot_named(ctx, device, &named);
-    for (size_t i = 0; i < ctx->slot_count && !status; i++)
-        if (ctx->slots[i]->backend == named->backend && ctx->slots[i]->index == named->index)
-            status = warm_slot(ctx->slots[i], description, WARM_NAMED);
+    struct device_state *named;
+    xover_status status = device_named(ctx, device, &named);
+    for (size_t i = 0; i < ctx->device_count && !status; i++)
+        if (ctx->devices[i]->backend == named->backend && ctx->devices[i]->index == named->index)
+            status = warm_device(ctx->devices[i], description, WARM_NAMED);
     return status;
 }
 
 xover_status xover_warm(xover_context *ctx, const xover_kernel *kernel, const char *device)
 {
-    struct lane *lane;
-    struct lane_kernel known;
-    xover_status status = ctx ? lane_enter(ctx, kernel, &lane, &known) : fail_null("ctx");
+    struct thread_cache *cache;
+    struct cached_kernel known;
+    xover_status status = ctx ? thread_cache_enter(ctx, kernel, &cache, &known) : fail_null("ctx");
     if (status)
         return status;
     const struct description *description = known.binding->description;
@@ -220,14 +221,14 @@ xover_status xover_warm(xover_context *ctx, const xover_kernel *kernel, const ch
         return warm_named(ctx, description, label);
     }
     /* A device that cannot be warmed is simply not chosen. */
-    for (size_t i = 0; i < ctx->slot_count && status != XOVER_ERROR_MEMORY; i++)
-        status = warm_slot(ctx->slots[i], description, WARM_ALL);
+    for (size_t i = 0; i < ctx->device_count && status != XOVER_ERROR_MEMORY; i++)
+        status = warm_device(ctx->devices[i], description, WARM_ALL);
     return status == XOVER_ERROR_MEMORY ? status : XOVER_OK;
 }
 
 struct warm_job {
     struct job job;
-    struct slot *slot;
+    struct device_state *device;
     const struct description *description;
     struct schedule schedule;
 };
@@ -235,23 +236,23 @@ struct warm_job {
 static void do_warm_job(struct job *job)
 {
     struct warm_job *warm = (struct warm_job *)job;
-    const struct runner *runner;
-    if (warm_slot(warm->slot, warm->description, WARM_FOR_CALL) == XOVER_OK)
-        runner_prepare(warm->slot, warm->description, &warm->schedule, &runner);
-    warm->slot->warming = NULL;
-    context_changed(warm->slot->ctx);
+    const struct prepared_variant *prepared;
+    if (warm_device(warm->device, warm->description, WARM_FOR_CALL) == XOVER_OK)
+        variant_prepare(warm->device, warm->description, &warm->schedule, &prepared);
+    warm->device->warming = NULL;
+    context_changed(warm->device->ctx);
     free(warm);
 }
 
-void warm_in_background(struct slot *slot, const struct description *description,
+void warm_in_background(struct device_state *device, const struct description *description,
                         const struct schedule *schedule)
 {
     const struct description *none = NULL;
-    struct warm_job *warm = slot->warming ? NULL : malloc(sizeof *warm);
-    if (!warm || !atomic_compare_exchange_strong(&slot->warming, &none, description)) {
+    struct warm_job *warm = device->warming ? NULL : malloc(sizeof *warm);
+    if (!warm || !atomic_compare_exchange_strong(&device->warming, &none, description)) {
         free(warm);
         return;
     }
-    *warm = (struct warm_job){{.run = do_warm_job}, slot, description, *schedule};
-    process_submit(&slot->ctx->starter, &warm->job);
+    *warm = (struct warm_job){{.run = do_warm_job}, device, description, *schedule};
+    process_submit(&device->ctx->starter, &warm->job);
 }

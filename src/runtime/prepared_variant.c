@@ -1,0 +1,221 @@
+/* Builds variants' programs and sets up their callbacks, once for each device. */
+#include "src/runtime/prepared_variant.h"
+
+#include "src/core/hash.h"
+#include "src/core/status.h"
+#include "src/runtime/device_state.h"
+#include "src/runtime/trace.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool serves(const struct prepared_variant *prepared, const struct description *description,
+                   const struct schedule *schedule)
+{
+    if (prepared->description != description || prepared->schedule.variant != schedule->variant)
+        return false;
+    const struct variant *variant = &description->variants[schedule->variant];
+    for (size_t i = 0; i < variant->parameter_count; i++)
+        if (variant->given->parameters[i].passing == XOVER_PASS_MACRO &&
+            prepared->schedule.parameters[i] != schedule->parameters[i])
+            return false;
+    return true;
+}
+
+const struct prepared_variant *prepared_variant_find(const struct device_state *device,
+                                                     const struct description *description,
+                                                     const struct schedule *schedule)
+{
+    const struct prepared_variant *prepared = device->prepared_variants;
+    while (prepared && !serves(prepared, description, schedule))
+        prepared = prepared->next;
+    return prepared;
+}
+
+enum {
+    MACRO_BYTES = MAX_NAME_LENGTH + 24
+};
+
+static void format_macro(char text[MACRO_BYTES], const char *name, int64_t value)
+{
+    snprintf(text, MACRO_BYTES, "%s=%" PRId64, name, value);
+    for (char *at = text; *at; at++)
+        if (*at >= 'a' && *at <= 'z')
+            *at = (char)(*at - 'a' + 'A');
+}
+
+/* An OpenCL binary belongs to its driver; a CUBIN only to its GPU. */
+static uint64_t program_key(const struct device_state *device, const struct program_source *source)
+{
+    uint64_t key = hash_text(hash_number(0, device->backend), device->info.name);
+    key = hash_text(key, device->backend == XOVER_OPENCL ? device->info.driver : NULL);
+    for (size_t i = 0; i < source->macro_count; i++)
+        key = hash_text(key, source->macros[i]);
+    return hash_text(key, source->text);
+}
+
+static xover_status find_program(struct device_state *device, struct program_source *source,
+                                 const struct built_program **out)
+{
+    uint64_t key = program_key(device, source), start_ns = os_now_ns();
+    for (*out = device->programs; *out; *out = (*out)->next)
+        if ((*out)->key == key)
+            return XOVER_OK;
+    struct built_program *built = malloc(sizeof *built);
+    if (!built)
+        return fail_memory();
+    void *image = device->ctx->path
+                      ? snapshot_load_image(device->ctx->path, key, &source->image_bytes)
+                      : NULL;
+    source->image = image;
+    log_line(LOG_INFO, "building %s for %s from %s", source->name, device->label,
+             image ? "its stored image" : "source");
+    xover_status status = device->driver->build(device->handle, source, &built->program);
+    free(image);
+    if (device->ctx->is_tracing)
+        trace_span("compile", "startup", start_ns, "\"kernel\":\"%s\",\"device\":\"%s\"",
+                   source->name, device->label);
+    if (status) {
+        free(built);
+        return status;
+    }
+    device_add_count(device, XOVER_COUNT_COMPILATIONS, 1);
+    built->key = key;
+    built->next = device->programs;
+    *out = device->programs = built;
+    return XOVER_OK;
+}
+
+static xover_status build(struct device_state *device, struct prepared_variant *prepared)
+{
+    const struct variant *variant = &prepared->description->variants[prepared->schedule.variant];
+    char texts[XOVER_MAX_PARAMETERS][MACRO_BYTES];
+    const char *macros[XOVER_MAX_PARAMETERS];
+    struct program_source source = {.name = prepared->description->kernel->name,
+                                    .text = variant->given->source,
+                                    .macros = macros};
+    for (size_t i = 0; i < variant->parameter_count; i++) {
+        if (variant->given->parameters[i].passing != XOVER_PASS_MACRO)
+            continue;
+        format_macro(texts[i], variant->parameters[i].name, prepared->schedule.parameters[i]);
+        macros[source.macro_count++] = texts[i];
+    }
+    source.ptx = source.macro_count ? NULL : variant->given->ptx;
+    xover_status status = find_program(device, &source, &prepared->program);
+    for (size_t i = 0; i < variant->launch_count && !status; i++)
+        status = device->driver->find_entry(
+            prepared->program->program, variant->given->launches[i].entry, &prepared->entries[i]);
+    return status;
+}
+
+static xover_status set_up(struct device_state *device, struct prepared_variant *prepared,
+                           const xover_variant *given)
+{
+    xover_work work = {.queue = device->queue};
+    xover_status status =
+        device->driver ? device->driver->check_callback(device->handle, true) : XOVER_OK;
+    if (!status && device->driver)
+        status = device->driver->enter(device->handle, &work);
+    if (status)
+        return status;
+    xover_set_error(XOVER_OK, "its set-up failed");
+    status = given->setup(&work, &prepared->state);
+    if (device->driver)
+        device->driver->leave(device->handle);
+    return status;
+}
+
+static xover_status make_ready(struct device_state *device, struct prepared_variant *prepared)
+{
+    const struct variant *variant = &prepared->description->variants[prepared->schedule.variant];
+    if (variant->needs_double && !device->info.has_double)
+        return fail(XOVER_ERROR_UNAVAILABLE, "the device has no double precision");
+    if (variant->given->source)
+        return build(device, prepared);
+    return variant->given->setup ? set_up(device, prepared, variant->given) : XOVER_OK;
+}
+
+/* Running out of memory is the one failure that is not remembered. */
+static xover_status add_prepared_variant(struct device_state *device,
+                                         const struct description *description,
+                                         const struct schedule *schedule,
+                                         const struct prepared_variant **out)
+{
+    struct prepared_variant *prepared = calloc(1, sizeof *prepared);
+    if (!prepared)
+        return fail_memory();
+    prepared->description = description;
+    prepared->schedule = *schedule;
+    prepared->failure = make_ready(device, prepared);
+    if (prepared->failure) {
+        device_note_failure(device);
+        set_message("%s: %s is not usable on %s: %s", description->kernel->name,
+                    description->variants[schedule->variant].given->name, device->label,
+                    xover_last_error());
+        log_line(prepared->failure == XOVER_ERROR_UNAVAILABLE ? LOG_INFO : LOG_WARN, "%s",
+                 xover_last_error());
+        if (prepared->failure != XOVER_ERROR_MEMORY)
+            prepared->message = strdup(xover_last_error());
+        if (!prepared->message) {
+            free(prepared);
+            return XOVER_ERROR_MEMORY;
+        }
+    }
+    prepared->next = device->prepared_variants;
+    device->prepared_variants = prepared;
+    *out = prepared;
+    context_changed(device->ctx);
+    return XOVER_OK;
+}
+
+xover_status variant_prepare(struct device_state *device, const struct description *description,
+                             const struct schedule *schedule, const struct prepared_variant **out)
+{
+    xover_status status = XOVER_OK;
+    *out = prepared_variant_find(device, description, schedule);
+    if (!*out) {
+        status = device_start(device);
+        pthread_mutex_lock(&device->prepare_lock);
+        *out = prepared_variant_find(device, description, schedule);
+        if (!status && !*out)
+            status = add_prepared_variant(device, description, schedule, out);
+        pthread_mutex_unlock(&device->prepare_lock);
+    }
+    if (status)
+        return status;
+    return (*out)->failure ? fail((*out)->failure, "%s", (*out)->message) : XOVER_OK;
+}
+
+static void tear_down(struct device_state *device, const struct prepared_variant *prepared)
+{
+    const xover_variant *given = prepared->description->variants[prepared->schedule.variant].given;
+    xover_work work = {0};
+    if (prepared->failure || !given->teardown)
+        return;
+    /* Its host memory must be freed even if the device is lost. */
+    bool is_entered = device->driver && device->driver->enter(device->handle, &work) == XOVER_OK;
+    given->teardown(prepared->state);
+    if (is_entered)
+        device->driver->leave(device->handle);
+}
+
+void prepared_variants_destroy(struct device_state *device)
+{
+    bool may_call = !is_barred_by_fork(device->ctx, device->backend);
+    for (struct prepared_variant *prepared = device->prepared_variants, *next; prepared;
+         prepared = next) {
+        next = prepared->next;
+        if (may_call)
+            tear_down(device, prepared);
+        free(prepared->message);
+        free(prepared);
+    }
+    for (struct built_program *built = device->programs, *next; built; built = next) {
+        next = built->next;
+        if (may_call)
+            device->driver->destroy_program(built->program);
+        free(built);
+    }
+}
