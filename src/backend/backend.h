@@ -2,6 +2,7 @@
  *
  * Every function is thread-safe, explains a failure with fail(), leaks nothing when it fails, and
  * leaves the caller's CUDA context, signal handlers and floating-point mode as they were.
+ * None of them spoils a graph capture, in any thread.
  * XOVER_ERROR_MEMORY means that memory ran out and the device is still good. Queues are in order.
  * Nothing here is called in a forked child, nor with zero bytes or an empty grid. */
 #ifndef XOVER_BACKEND_BACKEND_H
@@ -40,10 +41,17 @@ struct transfer {
     size_t row_bytes, rows;
 };
 
+/* One end of a copy between two devices. */
+struct device_rows {
+    struct device *device;
+    void *queue, *memory;
+    size_t stride;
+};
+
 struct program_source {
     const char *name; /* for the compiler's messages */
     const char *text;
-    const char *ptx;           /* used if there is no image and NVRTC is absent; may be NULL */
+    const char *ptx;           /* used if there is no image and NVRTC cannot compile; may be NULL */
     const char *const *macros; /* "NAME=VALUE" */
     size_t macro_count;
     const void *image; /* from program_image; tried first, and ignored if refused; may be NULL */
@@ -58,7 +66,8 @@ struct launch {
     size_t groups[3], group_size[3];
     size_t local_bytes; /* in OpenCL, one more argument if has_local */
     bool has_local;
-    bool is_forced; /* the caller asked for this device */
+    bool is_forced;   /* the caller asked for this device */
+    bool may_capture; /* the queue may be capturing; if not set, that is refused */
     size_t argument_count;
     void *arguments[MAX_LAUNCH_ARGUMENTS]; /* each points to the value, or to the memory handle */
     size_t argument_bytes[MAX_LAUNCH_ARGUMENTS];
@@ -76,6 +85,10 @@ struct launch_limits {
 struct foreign {
     size_t index;  /* in the list of devices */
     void *context; /* NULL if it is the one that open(index, NULL) uses */
+    /* Its first byte. Two handles can overlap only if their space, NULL for the host's, is one. */
+    const void *space;
+    uintptr_t begin;
+    xover_access kernel_access, host_access; /* what launches, and copies, may do with it; or 0 */
 };
 
 struct backend {
@@ -83,7 +96,7 @@ struct backend {
      * A device's place in the list, which is the same for the life of the process, is its index. */
     xover_status (*list)(struct device_info devices[MAX_BACKEND_DEVICES], size_t *count);
 
-    /* Checks that `memory` is device memory of at least `bytes`, in the queue's context; if not,
+    /* Checks that the queue's kernels can reach at least `bytes` at `memory`; if not,
      * XOVER_ERROR_ARGUMENT. Replaces a handle that depends on the calling thread by one that is
      * ordered with it on every thread. */
     xover_status (*locate)(void *memory, size_t bytes, void **queue, struct foreign *out);
@@ -91,7 +104,8 @@ struct backend {
     /* `context` is from locate, or NULL for xover's own. Gives the device's own queue too. */
     xover_status (*open)(size_t index, void *context, struct device **out, void **queue);
     void (*close)(struct device *device);
-    /* Whether a failure so far has left the device unusable for good. */
+    /* Whether a failure so far has left the device unusable for good. If the application has reset
+     * its context, what takes a handle fails or does nothing, and the driver never sees it. */
     bool (*is_lost)(struct device *device);
 
     xover_status (*allocate)(struct device *device, size_t bytes, void **memory);
@@ -104,15 +118,23 @@ struct backend {
     xover_status (*pin)(struct device *device, void *host, size_t bytes, void **pin);
     void (*unpin)(struct device *device, void *pin);
 
-    /* These three only enqueue. Bytes between rows are never written. */
+    /* Copies and launches only enqueue. Bytes between rows are never written. */
     xover_status (*upload)(struct device *device, void *queue, const struct transfer *transfer);
     xover_status (*download)(struct device *device, void *queue, const struct transfer *transfer);
+    /* Enqueues a copy between two devices of this back end, in order on both queues. May be NULL.
+     */
+    xover_status (*copy_across)(struct device_rows from, struct device_rows to, size_t row_bytes,
+                                size_t rows);
     /* Only after check_launch has accepted it. */
     xover_status (*launch)(struct device *device, void *queue, struct entry *entry,
                            const struct launch *launch);
     xover_status (*wait)(struct device *device, void *queue);
     /* Makes later work on `then` follow the work now on `first`, without blocking the host. */
     xover_status (*order)(struct device *device, void *first, void *then);
+    /* Whether what is put on the queue goes into a graph and does not run. Then only a launch with
+     * may_capture, or a callback, may use it: the rest fail with XOVER_ERROR_UNAVAILABLE, as this
+     * does if a capture has left the queue unusable. NULL in a back end without graphs. */
+    xover_status (*is_capturing)(struct device *device, void *queue, bool *out);
 
     /* XOVER_ERROR_DEVICE carries the compiler's log; XOVER_ERROR_UNAVAILABLE: no compiler. */
     xover_status (*build)(struct device *device, const struct program_source *source,

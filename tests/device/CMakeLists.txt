@@ -44,7 +44,7 @@ if(XOVER_CUDA AND CUDAToolkit_FOUND)
   target_include_directories(cuda_rig SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
   xover_test(device_cuda SOURCES backend.c LIBRARIES cuda_rig)
-  xover_test(device_cuda_only SOURCES cuda_only.c LIBRARIES cuda_rig)
+  xover_test(device_cuda_only SOURCES cuda_only.c LIBRARIES cuda_rig sim_cuda_support)
   if(NOT XOVER_TEST_REAL_GPU)
     xover_test(device_cuda_faults SOURCES faults.c LIBRARIES cuda_rig)
   endif()

@@ -1,7 +1,7 @@
 /* What only the CUDA back end does. It holds of a real driver as of the simulated one. */
 #include "src/backend/cuda/cuda.h"
-#include "src/os/driver.h"
 #include "tests/device/rig.h"
+#include "tests/sim_cuda/tests/support.h"
 
 #include <stdalign.h>
 
@@ -59,44 +59,79 @@ static void default_streams_become_the_legacy_stream_of_the_memorys_gpu(void **s
     the.backend->close(device);
 }
 
-static void a_capturing_stream_is_refused_and_its_capture_survives(void **state)
+static void a_capturing_stream_takes_only_a_launch_that_means_it(void **state)
 {
     (void)state;
-    struct capture {
-        CUresult (*begin)(CUstream, CUstreamCaptureMode);
-        CUresult (*end)(CUstream, CUgraph *);
-    } capture;
-    const struct os_symbol symbols[] = {
-        {"cuStreamBeginCapture_v2", offsetof(struct capture, begin), false},
-        {"cuStreamEndCapture", offsetof(struct capture, end), false}};
-    assert_null(os_library_bind(os_library_open("libcuda.so.1"), symbols, 2, &capture));
-    struct application application;
-    struct device *device;
-    void *own_queue;
+    CUstream stream;
+    void *memory;
     xover_work work;
-    rig.create_application(&application, 64);
-    assert_ok(the.backend->open(0, application.context, &device, &own_queue));
-    assert_ok(the.backend->enter(device, &work));
-    assert_int_equal(capture.begin(application.queue, CU_STREAM_CAPTURE_MODE_RELAXED), 0);
+    uint32_t host[16] = {0}, addend = 1;
+    uint64_t n = XOVER_COUNT(host);
+    bool is_capturing;
+    assert_ok(the.backend->allocate(the.device, sizeof host, &memory));
+    struct transfer transfer = packed(host, memory, sizeof host);
+    struct launch launch = add_launch(&memory, &n, &addend);
+    struct entry *add = entry_named("add");
+    assert_ok(the.backend->enter(the.device, &work));
+    assert_cuda(driver.cuStreamCreate(&stream, CU_STREAM_DEFAULT));
+    assert_ok(the.backend->upload(the.device, stream, &transfer));
+    assert_ok(the.backend->is_capturing(the.device, stream, &is_capturing));
+    assert_false(is_capturing);
 
-    struct foreign place;
-    char host[64] = "";
-    struct transfer transfer = packed(host, application.memory, sizeof host);
-    assert_fails(the.backend->locate(application.memory, 64, &application.queue, &place),
-                 XOVER_ERROR_ARGUMENT, "captured");
-    assert_fails(the.backend->upload(device, application.queue, &transfer), XOVER_ERROR_UNAVAILABLE,
-                 "captured");
-    assert_fails(the.backend->wait(device, application.queue), XOVER_ERROR_UNAVAILABLE, "captured");
-    assert_fails(the.backend->order(device, application.queue, own_queue), XOVER_ERROR_UNAVAILABLE,
-                 "captured");
-    assert_fails(the.backend->order(device, own_queue, application.queue), XOVER_ERROR_UNAVAILABLE,
-                 "captured");
+    assert_cuda(driver.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    assert_ok(the.backend->is_capturing(the.device, stream, &is_capturing));
+    assert_true(is_capturing);
+    assert_ok(the.backend->locate(memory, sizeof host, &(void *){stream}, &(struct foreign){0}));
+#define assert_barred(call) assert_fails(the.backend->call, XOVER_ERROR_UNAVAILABLE, "captured")
+    assert_barred(is_capturing(the.device, CU_STREAM_LEGACY, &is_capturing));
+    assert_barred(upload(the.device, stream, &transfer));
+    assert_barred(upload(the.device, CU_STREAM_LEGACY, &transfer));
+    assert_barred(wait(the.device, stream));
+    assert_barred(order(the.device, stream, the.queue));
+    assert_barred(order(the.device, the.queue, stream));
+    assert_barred(launch(the.device, stream, add, &launch));
+    launch.may_capture = true;
+    assert_ok(the.backend->launch(the.device, stream, add, &launch));
+    replay(end_capture(stream, 1), stream, 2);
 
-    CUgraph graph;
-    assert_int_equal(capture.end(application.queue, &graph), CUDA_SUCCESS);
-    the.backend->leave(device);
-    the.backend->close(device);
-    rig.destroy_application(&application);
+    assert_cuda(driver.cuMemcpyDtoH(host, (uintptr_t)memory, sizeof host));
+    assert_int_equal(host[n - 1], 2 * STEP);
+    assert_cuda(driver.cuStreamDestroy(stream));
+    the.backend->leave(the.device);
+    the.backend->release(the.device, memory);
+}
+
+/* To the last GPU, which on many machines is the first again. */
+static void a_copy_across_devices_is_in_order_on_both_queues(void **state)
+{
+    (void)state;
+    enum {
+        ROWS = 4,
+        COLUMNS = 32
+    };
+    struct device_rows from = {the.device, the.queue, NULL, COLUMNS}, to = {0};
+    unsigned char first[ROWS * COLUMNS], later[ROWS * COLUMNS] = {0}, got[ROWS * COLUMNS];
+    for (size_t i = 0; i < sizeof first; i++)
+        first[i] = (unsigned char)(i + 1);
+    assert_ok(the.backend->open(the.device_count - 1, NULL, &to.device, &to.queue));
+    assert_ok(the.backend->allocate(from.device, sizeof first, &from.memory));
+    assert_ok(the.backend->allocate(to.device, sizeof first, &to.memory));
+    struct transfer write = packed(first, from.memory, sizeof first);
+    struct transfer overwrite = packed(later, from.memory, sizeof first);
+    struct transfer read = packed(got, to.memory, sizeof first);
+    for (to.stride = COLUMNS - 1; to.stride <= COLUMNS; to.stride++) {
+        assert_ok(the.backend->upload(from.device, from.queue, &write));
+        assert_ok(the.backend->copy_across(from, to, to.stride, ROWS));
+        assert_ok(the.backend->upload(from.device, from.queue, &overwrite));
+        assert_ok(the.backend->wait(from.device, from.queue));
+        assert_ok(the.backend->download(to.device, to.queue, &read));
+        assert_ok(the.backend->wait(to.device, to.queue));
+        for (size_t row = 0; row < ROWS; row++)
+            assert_memory_equal(got + row * to.stride, first + row * COLUMNS, to.stride);
+    }
+    the.backend->release(from.device, from.memory);
+    the.backend->release(to.device, to.memory);
+    the.backend->close(to.device);
 }
 
 static void memory_pinned_twice_is_unpinned_by_its_first_owner_alone(void **state)
@@ -149,6 +184,9 @@ static void without_nvrtc_an_image_or_the_shipped_ptx_is_used(void **state)
     struct program_source source = rig_source(false);
     assert_fails(the.backend->build(the.device, &source, &program), XOVER_ERROR_UNAVAILABLE,
                  "/absent/libnvrtc.so");
+    source.ptx = ".version 99.0\n.target sm_75\n.address_size 64\n";
+    assert_fails(the.backend->build(the.device, &source, &program), XOVER_ERROR_UNAVAILABLE,
+                 "update the driver), and XOVER_NVRTC");
     source.ptx = ptx;
     assert_builds_and_adds(the.device, the.queue, &source);
     source = rig_source(true);
@@ -161,11 +199,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_callers_context_is_left_as_it_was),
         cmocka_unit_test(default_streams_become_the_legacy_stream_of_the_memorys_gpu),
-        cmocka_unit_test(a_capturing_stream_is_refused_and_its_capture_survives),
+        cmocka_unit_test(a_capturing_stream_takes_only_a_launch_that_means_it),
+        cmocka_unit_test(a_copy_across_devices_is_in_order_on_both_queues),
         cmocka_unit_test(memory_pinned_twice_is_unpinned_by_its_first_owner_alone),
         cmocka_unit_test(a_known_gpu_gets_a_cubin_and_an_unknown_one_ptx),
         /* Last, since it leaves XOVER_NVRTC set. */
         cmocka_unit_test(without_nvrtc_an_image_or_the_shipped_ptx_is_used),
     };
+    if (open_driver(NULL) != 0)
+        return 1;
     return cmocka_run_group_tests(tests, open_fixture, close_fixture);
 }

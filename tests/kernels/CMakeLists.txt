@@ -19,6 +19,15 @@ elseif(TARGET sim_cuda)
 endif()
 if((XOVER_TEST_REAL_GPU OR TARGET sim_cuda) AND XOVER_PTX_ARCHITECTURE)
   kernels_on(cuda_without_nvrtc ARGUMENTS cuda:0 3000 2 short ENVIRONMENT XOVER_NVRTC=/nonexistent)
+  # An empty file hides NVRTC's builtins, wherever this machine has them.
+  set(hidden ${CMAKE_CURRENT_BINARY_DIR}/no_builtins)
+  file(WRITE
+    ${hidden}/libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR} "")
+  if(NOT XOVER_TEST_REAL_GPU)
+    string(APPEND hidden :${PROJECT_BINARY_DIR}/sim_cuda)
+  endif()
+  kernels_on(cuda_without_builtins ARGUMENTS cuda:0 3000 2 short add_i32
+    ENVIRONMENT LD_LIBRARY_PATH=${hidden} XOVER_NVRTC=${NVRTC_LIBRARY})
 endif()
 
 if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR)

@@ -1,7 +1,8 @@
 # The simulated CUDA driver and its tests. Nothing here is installed.
 add_library(sim_cuda SHARED
   driver/contexts.c driver/copies.c driver/devices.c driver/driver.c driver/errors.c
-  driver/events.c driver/image.c driver/memory.c driver/modules.c driver/streams.c
+  driver/events.c driver/graphs.c driver/image.c driver/memory.c driver/modules.c
+  driver/reservations.c driver/streams.c
   ptx/access.c ptx/collective.c ptx/decode.c ptx/float.c ptx/integer.c ptx/module.c ptx/run.c
   ptx/scope.c ptx/tokens.c)
 set_target_properties(sim_cuda PROPERTIES
@@ -32,6 +33,7 @@ function(sim_cuda_test name source)
 endfunction()
 
 sim_cuda_test(cuda_contract tests/contract.c)
+sim_cuda_test(cuda_contract_neighbours tests/neighbours.c)
 sim_cuda_test(sim_cuda_interpreter tests/interpreter.c)
 sim_cuda_test(sim_cuda_arithmetic tests/arithmetic.c)
 if(NOT XOVER_TEST_REAL_GPU)

@@ -14,8 +14,9 @@
 
 /* Totals over all devices since the driver was loaded; the live_ ones go down again. */
 struct sim_cuda_counters {
-    uint64_t calls; /* of any driver function but cuGetErrorName and cuGetErrorString */
-    uint64_t inits; /* calls of cuInit */
+    uint64_t calls;    /* of any driver function but cuGetErrorName and cuGetErrorString */
+    uint64_t failures; /* of those calls */
+    uint64_t inits;    /* calls of cuInit */
     uint64_t allocations;
     uint64_t module_loads;
     uint64_t launches;

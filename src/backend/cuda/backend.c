@@ -4,12 +4,32 @@
 
 #include <stdlib.h>
 
+static xover_status retain_primary(struct cuda_device *device)
+{
+    xover_status status = cuda_check(device, "relaxing the capture mode", cuda_relax_capture());
+    if (status)
+        return status;
+    status = CUDA_CALL(device, cuDevicePrimaryCtxRetain, &device->context, device->hardware.id);
+    device->is_primary = !status;
+    cuda_restore_capture();
+    return status;
+}
+
+/* This is due even after a reset. */
+static void release_primary(struct cuda_device *device)
+{
+    bool is_relaxed = cuda_relax_capture() == CUDA_SUCCESS;
+    (void)CUDA_CLEAN_UP(device, cuDevicePrimaryCtxRelease_v2, device->hardware.id);
+    if (is_relaxed)
+        cuda_restore_capture();
+}
+
 static xover_status start(struct cuda_device *device)
 {
-    xover_status status = XOVER_OK;
-    if (!device->context) {
-        status = CUDA_CALL(device, cuDevicePrimaryCtxRetain, &device->context, device->hardware.id);
-        device->is_primary = !status;
+    xover_status status = device->context ? XOVER_OK : retain_primary(device);
+    if (!status && cuda.cuCtxGetId) {
+        status = CUDA_CALL(device, cuCtxGetId, device->context, &device->context_id);
+        device->has_context_id = !status;
     }
     if (!status)
         status = cuda_push(device);
@@ -34,7 +54,7 @@ static void close_device(struct device *handle)
         cuda_pop(device);
     }
     if (device->is_primary)
-        (void)CUDA_CLEAN_UP(device, cuDevicePrimaryCtxRelease_v2, device->hardware.id);
+        release_primary(device);
     free(device);
 }
 
@@ -77,26 +97,9 @@ static xover_status wait_for(struct device *handle, void *queue)
     return status;
 }
 
-static xover_status order(struct device *handle, void *first, void *then)
+static xover_status order(struct device *device, void *first, void *then)
 {
-    struct cuda_device *device = cuda_device(handle);
-    if (first == then)
-        return XOVER_OK;
-    xover_status status = cuda_push_for_stream(device, first);
-    if (status)
-        return status;
-    CUevent done = NULL;
-    status = cuda_check_stream(device, then);
-    if (!status)
-        status = CUDA_CALL(device, cuEventCreate, &done, CU_EVENT_DISABLE_TIMING);
-    if (!status) {
-        status = CUDA_CALL(device, cuEventRecord, done, first);
-        if (!status)
-            status = CUDA_CALL(device, cuStreamWaitEvent, then, done, 0);
-        (void)CUDA_CLEAN_UP(device, cuEventDestroy_v2, done);
-    }
-    cuda_pop(device);
-    return status;
+    return cuda_order(cuda_device(device), first, cuda_device(device), then);
 }
 
 static xover_status check_callback(struct device *device, bool is_forced)
@@ -130,9 +133,11 @@ const struct backend cuda_backend = {
     .unpin = cuda_unpin,
     .upload = cuda_upload,
     .download = cuda_download,
+    .copy_across = cuda_copy_across,
     .launch = cuda_launch,
     .wait = wait_for,
     .order = order,
+    .is_capturing = cuda_is_capturing,
     .build = cuda_build,
     .find_entry = cuda_find_entry,
     .entry_limits = cuda_entry_limits,

@@ -1,158 +1,146 @@
-/* Enters and leaves CUDA contexts, and finds the one that the application's memory is in. */
+/* Enters and leaves CUDA contexts without harming the application's graph captures. */
 #include "src/backend/cuda/cuda.h"
+
+/* The capture mode that the thread had before xover relaxed it. A callback may call xover again. */
+static _Thread_local struct {
+    unsigned depth;
+    CUstreamCaptureMode mode;
+} relaxed;
+
+CUresult cuda_relax_capture(void)
+{
+    CUresult error = CUDA_SUCCESS;
+    if (relaxed.depth == 0) {
+        relaxed.mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        error = cuda.cuThreadExchangeStreamCaptureMode(&relaxed.mode);
+    }
+    relaxed.depth += error == CUDA_SUCCESS;
+    return error;
+}
+
+void cuda_restore_capture(void)
+{
+    if (--relaxed.depth == 0)
+        (void)CUDA_CLEAN_UP(NULL, cuThreadExchangeStreamCaptureMode, &relaxed.mode);
+}
+
+/* A context keeps its handle through a reset, and works again once the application uses it. Only
+ * its id tells that every stream, module and allocation of xover's is gone. */
+static CUresult check_not_reset(struct cuda_device *device)
+{
+    if (atomic_load(&device->was_reset))
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    unsigned long long id = device->context_id;
+    CUresult error = device->has_context_id ? cuda.cuCtxGetId(device->context, &id) : CUDA_SUCCESS;
+    if (error == CUDA_ERROR_INVALID_CONTEXT || (error == CUDA_SUCCESS && id != device->context_id))
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    return error;
+}
+
+static CUresult push(struct cuda_device *device)
+{
+    CUresult error = check_not_reset(device);
+    if (error == CUDA_SUCCESS)
+        error = cuda_relax_capture();
+    if (error != CUDA_SUCCESS)
+        return error;
+    error = cuda.cuCtxPushCurrent_v2(device->context);
+    if (error != CUDA_SUCCESS)
+        cuda_restore_capture();
+    return error;
+}
 
 xover_status cuda_push(struct cuda_device *device)
 {
-    return CUDA_CALL(device, cuCtxPushCurrent_v2, device->context);
+    return cuda_check(device, "entering the context", push(device));
 }
 
 bool cuda_push_to_clean_up(struct cuda_device *device)
 {
-    return CUDA_CLEAN_UP(device, cuCtxPushCurrent_v2, device->context);
+    bool is_pushed = !cuda_note_error(device, push(device));
+    return is_pushed || !cuda_note_error(device, push(device));
 }
 
 void cuda_pop(struct cuda_device *device)
 {
     CUcontext popped;
     (void)CUDA_CLEAN_UP(device, cuCtxPopCurrent_v2, &popped);
+    cuda_restore_capture();
 }
 
-/* Work put on a capturing stream does not run, and a wait would spoil the application's graph. */
-static xover_status check_not_capturing(struct cuda_device *device, CUstream stream,
-                                        xover_status refusal)
+/* With the context current. */
+static xover_status read_capture(struct cuda_device *device, CUstream stream, bool *is_capturing)
 {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUresult error = cuda.cuStreamIsCapturing(stream, &capture);
-    if (error == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE)
-        return fail(refusal, "the CUDA stream is being captured into a graph; call xover before "
-                             "or after the capture");
+    CUresult error =
+        stream == device->stream ? CUDA_SUCCESS : cuda.cuStreamIsCapturing(stream, &capture);
+    *is_capturing = capture == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    if (error == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return fail(XOVER_ERROR_UNAVAILABLE,
+                    "the default CUDA stream cannot be used while a blocking stream is being "
+                    "captured into a graph; wrap the memory with another stream");
+    if (capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+        return fail(XOVER_ERROR_UNAVAILABLE,
+                    "the CUDA stream was being captured into a graph, and that has failed; end the "
+                    "capture");
     return cuda_check(device, "cuStreamIsCapturing", error);
 }
 
-xover_status cuda_check_stream(struct cuda_device *device, CUstream stream)
+xover_status cuda_is_capturing(struct device *handle, void *queue, bool *out)
 {
-    if (stream == device->stream)
-        return XOVER_OK;
-    return check_not_capturing(device, stream, XOVER_ERROR_UNAVAILABLE);
-}
-
-xover_status cuda_push_for_stream(struct cuda_device *device, CUstream stream)
-{
+    struct cuda_device *device = cuda_device(handle);
+    *out = false;
     xover_status status = cuda_push(device);
     if (status)
         return status;
-    status = cuda_check_stream(device, stream);
+    status = read_capture(device, queue, out);
+    cuda_pop(device);
+    return status;
+}
+
+/* Work put on a capturing stream does not run, and a wait would spoil the application's graph. */
+xover_status cuda_push_for_stream(struct cuda_device *device, CUstream stream)
+{
+    bool is_capturing;
+    xover_status status = cuda_push(device);
+    if (status)
+        return status;
+    status = read_capture(device, stream, &is_capturing);
+    if (!status && is_capturing)
+        status = fail(XOVER_ERROR_UNAVAILABLE,
+                      "the CUDA stream is being captured into a graph, where xover cannot copy or "
+                      "wait; make this call before or after the capture");
     if (status)
         cuda_pop(device);
     return status;
 }
 
-/* `context` is NULL for memory from a pool, which every context of its GPU can use. */
-static xover_status locate_memory(void *memory, size_t bytes, size_t *index, CUcontext *context)
+static xover_status follow(struct cuda_device *device, CUstream stream, CUevent event)
 {
-    CUpointer_attribute names[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-        CU_POINTER_ATTRIBUTE_CONTEXT,     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-    };
-    unsigned type = 0;
-    int ordinal = 0;
-    CUdeviceptr pointer = (uintptr_t)memory, start = 0;
-    size_t range_bytes = 0;
-    void *values[] = {&type, &ordinal, context, &start, &range_bytes};
-    /* For a pointer that CUDA does not know, this succeeds and gives zeros. */
-    CUresult error = cuda.cuPointerGetAttributes(XOVER_COUNT(names), names, values, pointer);
-    if (error != CUDA_SUCCESS && error != CUDA_ERROR_INVALID_VALUE)
-        return cuda_failure(NULL, "cuPointerGetAttributes", error);
-    if (type != CU_MEMORYTYPE_DEVICE || ordinal < 0)
-        return fail(XOVER_ERROR_ARGUMENT,
-                    "%p is not CUDA device memory; it must be from cudaMalloc or cuMemAlloc",
-                    memory);
-    size_t left_bytes = range_bytes - (size_t)(pointer - start);
-    if (range_bytes > 0 && left_bytes < bytes)
-        return fail(XOVER_ERROR_ARGUMENT, "the memory has %zu bytes, but %zu are needed",
-                    left_bytes, bytes);
-    *index = (size_t)ordinal;
-    return XOVER_OK;
-}
-
-/* NULL if the primary context is not active: retaining it would start it for nothing. */
-static xover_status find_primary_context(CUdevice id, CUcontext *primary)
-{
-    unsigned flags;
-    int is_active = 0;
-    *primary = NULL;
-    xover_status status = CUDA_CALL(NULL, cuDevicePrimaryCtxGetState, id, &flags, &is_active);
-    if (status || !is_active)
+    xover_status status = cuda_push_for_stream(device, stream);
+    if (status)
         return status;
-    status = CUDA_CALL(NULL, cuDevicePrimaryCtxRetain, primary, id);
-    if (!status)
-        (void)CUDA_CLEAN_UP(NULL, cuDevicePrimaryCtxRelease_v2, id);
+    status = CUDA_CALL(device, cuStreamWaitEvent, stream, event, 0);
+    cuda_pop(device);
     return status;
 }
 
-/* With the context current. */
-static xover_status check_stream_and_gpu(CUstream stream, const struct cuda_device *place)
+xover_status cuda_order(struct cuda_device *device, CUstream first, struct cuda_device *then_device,
+                        CUstream then)
 {
-    CUdevice id;
-    xover_status status = CUDA_CALL(NULL, cuCtxGetDevice, &id);
+    if (first == then && device->context == then_device->context)
+        return XOVER_OK;
+    xover_status status = cuda_push_for_stream(device, first);
     if (status)
         return status;
-    if (id != place->hardware.id)
-        return fail(XOVER_ERROR_ARGUMENT,
-                    "the memory is on cuda:%zu, but the stream is on another GPU", place->index);
-    return check_not_capturing(NULL, stream, XOVER_ERROR_ARGUMENT);
-}
-
-/* Settles place->context, which comes in as the memory's. */
-static xover_status choose_context(CUstream stream, CUcontext primary, struct cuda_device *place)
-{
-    xover_status status = XOVER_OK;
-    if (stream == CU_STREAM_LEGACY) {
-        if (!place->context)
-            status = CUDA_CALL(NULL, cuCtxGetCurrent, &place->context);
-        if (!place->context)
-            place->context = primary;
-        return status;
+    CUevent done = NULL;
+    status = CUDA_CALL(device, cuEventCreate, &done, CU_EVENT_DISABLE_TIMING);
+    if (!status) {
+        status = CUDA_CALL(device, cuEventRecord, done, first);
+        if (!status)
+            status = follow(then_device, then, done);
+        (void)CUDA_CLEAN_UP(device, cuEventDestroy_v2, done);
     }
-    CUcontext owner = NULL;
-    CUresult error = cuda.cuStreamGetCtx(stream, &owner);
-    if (error == CUDA_ERROR_INVALID_HANDLE || error == CUDA_ERROR_CONTEXT_IS_DESTROYED)
-        return fail(XOVER_ERROR_ARGUMENT, "%p is not a CUDA stream", (void *)stream);
-    if (error != CUDA_SUCCESS)
-        return cuda_failure(NULL, "cuStreamGetCtx", error);
-    if (place->context && place->context != owner)
-        return fail(XOVER_ERROR_ARGUMENT, "the memory is of another CUDA context than the stream");
-    place->context = owner;
-    return XOVER_OK;
-}
-
-xover_status cuda_locate(void *memory, size_t bytes, void **queue, struct foreign *out)
-{
-    /* The legacy stream is ordered with every thread's own default stream. */
-    CUstream stream = !*queue || *queue == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : *queue;
-    struct device_info devices[MAX_BACKEND_DEVICES];
-    size_t count;
-    struct cuda_device place = {0};
-    CUcontext primary = NULL;
-    xover_status status = cuda_list(devices, &count);
-    if (!status)
-        status = locate_memory(memory, bytes, &place.index, &place.context);
-    if (!status)
-        status = cuda_hardware_at(place.index, &place.hardware);
-    if (!status)
-        status = find_primary_context(place.hardware.id, &primary);
-    if (!status)
-        status = choose_context(stream, primary, &place);
-    if (!status)
-        status = cuda_push(&place);
-    if (status)
-        return status;
-    status = check_stream_and_gpu(stream, &place);
-    cuda_pop(&place);
-    if (status)
-        return status;
-    *queue = stream;
-    *out = (struct foreign){place.index, place.context == primary ? NULL : place.context};
-    return XOVER_OK;
+    cuda_pop(device);
+    return status;
 }

@@ -35,11 +35,14 @@
     X(cuLaunchKernel)               \
     X(cuMemAlloc_v2)                \
     X(cuMemFree_v2)                 \
+    X(cuMemGetAddressRange_v2)      \
     X(cuMemHostRegister_v2)         \
     X(cuMemHostUnregister)          \
     X(cuMemcpy2DAsync_v2)           \
+    X(cuMemcpy3DPeerAsync)          \
     X(cuMemcpyDtoHAsync_v2)         \
     X(cuMemcpyHtoDAsync_v2)         \
+    X(cuMemcpyPeerAsync)            \
     X(cuModuleGetFunction)          \
     X(cuModuleLoadData)             \
     X(cuModuleUnload)               \
@@ -49,13 +52,16 @@
     X(cuStreamGetCtx)               \
     X(cuStreamIsCapturing)          \
     X(cuStreamSynchronize)          \
-    X(cuStreamWaitEvent)
+    X(cuStreamWaitEvent)            \
+    X(cuThreadExchangeStreamCaptureMode)
 
 struct cuda_functions {
 #define DECLARE(name) __typeof__(name) *(name);
     CUDA_FUNCTIONS(DECLARE)
 #undef DECLARE
-    /* NULL before CUDA 12.4, whose headers do not declare it either. */
+    /* NULL before CUDA 12.0, and the other two before 12.4; older headers lack them too. */
+    CUresult (*cuCtxGetId)(CUcontext context, unsigned long long *id);
+    CUresult (*cuStreamGetGreenCtx)(CUstream stream, void **green_context);
     CUresult (*cuFuncGetParamInfo)(CUfunction function, size_t index, size_t *offset,
                                    size_t *bytes);
 };
@@ -76,9 +82,10 @@ struct cuda_device {
     struct cuda_hardware hardware;
     size_t index;
     CUcontext context;
-    bool is_primary;
+    unsigned long long context_id;
+    bool has_context_id, is_primary;
     CUstream stream;
-    atomic_bool is_lost;
+    atomic_bool is_lost, was_reset;
 };
 
 static inline struct cuda_device *cuda_device(struct device *device)
@@ -106,14 +113,26 @@ static inline xover_status cuda_check(struct cuda_device *device, const char *fu
     (!cuda_note_error(device, cuda.function(__VA_ARGS__)) || \
      !cuda_note_error(device, cuda.function(__VA_ARGS__)))
 
-/* context.c. Each success of the first three makes the device's context current until cuda_pop. */
+/* context.c. Each success of the first three makes the device's context current until cuda_pop,
+ * and relaxes the capture mode. They fail once the context has been reset. */
 xover_status cuda_push(struct cuda_device *device);
-xover_status cuda_push_for_stream(struct cuda_device *device, CUstream stream); /* and checks it */
+xover_status cuda_push_for_stream(struct cuda_device *device,
+                                  CUstream stream); /* unless capturing */
 bool cuda_push_to_clean_up(struct cuda_device *device);
 void cuda_pop(struct cuda_device *device);
-/* Refuses a stream of the application's that is being captured into a graph. */
-xover_status cuda_check_stream(struct cuda_device *device, CUstream stream);
+/* In the default mode, allocating or waiting spoils a capture in any thread. After a success, this
+ * thread may do both until cuda_restore_capture. */
+CUresult cuda_relax_capture(void);
+void cuda_restore_capture(void);
+xover_status cuda_is_capturing(struct device *handle, void *queue, bool *out);
+/* Makes later work on `then` follow the work now on `first`. */
+xover_status cuda_order(struct cuda_device *device, CUstream first, struct cuda_device *then_device,
+                        CUstream then);
+
+/* locate.c */
 xover_status cuda_locate(void *memory, size_t bytes, void **queue, struct foreign *out);
+/* From `host` to the end of the pinned range that it lies in; 0 if it lies in none. */
+size_t cuda_pinned_bytes(const void *host);
 
 /* loader.c */
 xover_status cuda_list(struct device_info devices[MAX_BACKEND_DEVICES], size_t *count);
@@ -126,9 +145,11 @@ xover_status cuda_pin(struct device *handle, void *host, size_t bytes, void **pi
 void cuda_unpin(struct device *handle, void *pin);
 xover_status cuda_upload(struct device *device, void *queue, const struct transfer *transfer);
 xover_status cuda_download(struct device *device, void *queue, const struct transfer *transfer);
+xover_status cuda_copy_across(struct device_rows from, struct device_rows to, size_t row_bytes,
+                              size_t rows);
 
 /* nvrtc.c. Gives a CUBIN, or PTX with its NUL, which the caller frees.
- * XOVER_ERROR_UNAVAILABLE if no NVRTC suits the GPU and its driver. */
+ * XOVER_ERROR_UNAVAILABLE if no NVRTC suits the GPU and its driver, or it cannot compile at all. */
 xover_status cuda_compile(const struct cuda_device *device, const struct program_source *source,
                           char **image, size_t *bytes);
 

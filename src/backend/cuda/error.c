@@ -56,6 +56,8 @@ bool cuda_note_error(struct cuda_device *device, CUresult error)
         return false;
     if (device && is_fatal(error))
         atomic_store(&device->is_lost, true);
+    if (device && error == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        atomic_store(&device->was_reset, true);
     return true;
 }
 
@@ -65,6 +67,10 @@ xover_status cuda_failure(struct cuda_device *device, const char *function, CUre
     const char *name = NULL; /* the stub leaves it unwritten */
     cuda.cuGetErrorName(error, &name);
     set_message("%s failed with %s (%d)", function, name ? name : "a CUDA error", (int)error);
+    if (error == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return fail(XOVER_ERROR_DEVICE,
+                    "%s: the application reset or destroyed it; open xover again to use the GPU",
+                    xover_last_error());
     if (is_fatal(error))
         return fail(XOVER_ERROR_DEVICE, "%s: the GPU is lost to this process", xover_last_error());
     for (size_t i = 0; i < XOVER_COUNT(meanings); i++)

@@ -15,6 +15,8 @@ static struct {
 static xover_status load_functions(void)
 {
     static const struct os_symbol symbols[] = {
+        {"cuCtxGetId", offsetof(struct cuda_functions, cuCtxGetId), true},
+        {"cuStreamGetGreenCtx", offsetof(struct cuda_functions, cuStreamGetGreenCtx), true},
         {"cuFuncGetParamInfo", offsetof(struct cuda_functions, cuFuncGetParamInfo), true},
 #define SYMBOL(name) {#name, offsetof(struct cuda_functions, name), false},
         CUDA_FUNCTIONS(SYMBOL)

@@ -161,10 +161,16 @@ static xover_status fail_with_log(const struct nvrtc *nvrtc, nvrtcProgram progra
     char *log = calloc(bytes + 1, 1);
     if (log)
         nvrtc->nvrtcGetProgramLog(program, log);
-    set_message("%s does not compile for cuda:%zu:\n%s", name, index,
-                log && *log ? log : nvrtc->nvrtcGetErrorString(result));
+    const char *words = log && *log ? log : nvrtc->nvrtcGetErrorString(result);
+    /* NVRTC opens its builtins by name, so it loads, but fails here, if only it was found by path.
+     */
+    xover_status status =
+        result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE
+            ? fail(XOVER_ERROR_UNAVAILABLE,
+                   "NVRTC cannot compile; add its folder to LD_LIBRARY_PATH: %s", words)
+            : fail(XOVER_ERROR_DEVICE, "%s does not compile for cuda:%zu:\n%s", name, index, words);
     free(log);
-    return XOVER_ERROR_DEVICE;
+    return status;
 }
 
 xover_status cuda_compile(const struct cuda_device *device, const struct program_source *source,

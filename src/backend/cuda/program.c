@@ -51,6 +51,18 @@ static xover_status load_copy(struct cuda_program *program, const void *image, s
     return load_module(program);
 }
 
+/* After NVRTC has failed, whose reason a second failure keeps: mending either is a way out. */
+static xover_status load_embedded(struct cuda_program *program, const char *ptx)
+{
+    char reason[MESSAGE_BYTES] = "";
+    text_append(reason, sizeof reason, "%s", xover_last_error());
+    xover_status status = load_copy(program, ptx, strlen(ptx) + 1);
+    if (status)
+        return fail(status, "the embedded PTX does not load (%s), and %s", xover_last_error(),
+                    reason);
+    return XOVER_OK;
+}
+
 static xover_status load_program(struct cuda_program *program, const struct program_source *source)
 {
     xover_status status;
@@ -60,9 +72,10 @@ static xover_status load_program(struct cuda_program *program, const struct prog
             return status;
     }
     status = cuda_compile(program->device, source, &program->image, &program->image_bytes);
-    if (status == XOVER_ERROR_UNAVAILABLE && source->ptx)
-        return load_copy(program, source->ptx, strlen(source->ptx) + 1);
-    return status ? status : load_module(program);
+    if (!status)
+        status = load_module(program);
+    return status == XOVER_ERROR_UNAVAILABLE && source->ptx ? load_embedded(program, source->ptx)
+                                                            : status;
 }
 
 xover_status cuda_build(struct device *device, const struct program_source *source,
@@ -230,7 +243,8 @@ xover_status cuda_launch(struct device *handle, void *queue, struct entry *entry
 {
     struct cuda_device *device = cuda_device(handle);
     const struct cuda_entry *entry = (struct cuda_entry *)entry_handle;
-    xover_status status = cuda_push_for_stream(device, queue);
+    xover_status status =
+        launch->may_capture ? cuda_push(device) : cuda_push_for_stream(device, queue);
     if (status)
         return status;
     const size_t *groups = launch->groups, *size = launch->group_size;

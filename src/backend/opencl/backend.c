@@ -3,7 +3,6 @@
 #include "src/os/driver.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* xover has one context on each device, as CUDA has its primary one, so that memory is good
  * wherever that device is open. */
@@ -41,7 +40,7 @@ static void release_own_context(size_t index)
     pthread_mutex_unlock(&own_lock);
 }
 
-static bool is_own_context(size_t index, cl_context context)
+bool opencl_is_own_context(size_t index, cl_context context)
 {
     pthread_mutex_lock(&own_lock);
     bool is_own = own[index].context == context;
@@ -109,67 +108,6 @@ static bool is_lost(struct device *device)
     return atomic_load(&opencl_device(device)->is_lost);
 }
 
-static xover_status locate_queue(cl_command_queue queue, size_t *index, cl_context *context)
-{
-    if (!queue)
-        return fail(XOVER_ERROR_ARGUMENT, "the OpenCL queue is NULL");
-    cl_device_id id;
-    cl_command_queue_properties properties;
-    if (OPENCL_CALL(NULL, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof *context, context,
-                    NULL) ||
-        OPENCL_CALL(NULL, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof id, &id, NULL) ||
-        OPENCL_CALL(NULL, clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties,
-                    &properties, NULL))
-        return fail(XOVER_ERROR_ARGUMENT, "the queue is not an OpenCL queue: %s",
-                    xover_last_error());
-    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        return fail(XOVER_ERROR_ARGUMENT, "the OpenCL queue is out of order; use an in-order one");
-    if (!opencl_index_of(id, index))
-        return fail(XOVER_ERROR_ARGUMENT,
-                    "the OpenCL queue is on a sub-device, or another that xover does not list");
-    return XOVER_OK;
-}
-
-static xover_status check_memory(cl_mem memory, size_t bytes, cl_command_queue queue,
-                                 cl_context context)
-{
-    /* Each object starts with the address of its driver's table of functions. The loader jumps
-     * through it unchecked, so a host pointer must be told apart first. */
-    if (!memory || memcmp(memory, queue, sizeof(void *)) != 0)
-        return fail(XOVER_ERROR_ARGUMENT, "the memory is not a cl_mem of the queue's platform");
-    cl_context owner;
-    cl_mem_object_type type;
-    size_t size_bytes;
-    if (OPENCL_CALL(NULL, clGetMemObjectInfo, memory, CL_MEM_CONTEXT, sizeof owner, &owner, NULL) ||
-        OPENCL_CALL(NULL, clGetMemObjectInfo, memory, CL_MEM_TYPE, sizeof type, &type, NULL) ||
-        OPENCL_CALL(NULL, clGetMemObjectInfo, memory, CL_MEM_SIZE, sizeof size_bytes, &size_bytes,
-                    NULL))
-        return fail(XOVER_ERROR_ARGUMENT, "the memory is not a cl_mem: %s", xover_last_error());
-    if (owner != context)
-        return fail(XOVER_ERROR_ARGUMENT, "the memory is of another OpenCL context than the queue");
-    if (type != CL_MEM_OBJECT_BUFFER)
-        return fail(XOVER_ERROR_ARGUMENT, "the memory is an OpenCL image or pipe, not a buffer");
-    if (size_bytes < bytes)
-        return fail(XOVER_ERROR_ARGUMENT, "the memory has %zu bytes, but %zu are needed",
-                    size_bytes, bytes);
-    return XOVER_OK;
-}
-
-static xover_status locate(void *memory, size_t bytes, void **queue, struct foreign *out)
-{
-    struct device_info devices[MAX_BACKEND_DEVICES];
-    size_t count;
-    cl_context context = NULL;
-    xover_status status = opencl_list(devices, &count);
-    if (!status)
-        status = locate_queue(*queue, &out->index, &context);
-    if (!status)
-        status = check_memory(memory, bytes, *queue, context);
-    if (!status)
-        out->context = is_own_context(out->index, context) ? NULL : context;
-    return status;
-}
-
 static xover_status wait_for(struct device *handle, void *queue)
 {
     struct opencl_device *device = opencl_device(handle);
@@ -220,7 +158,7 @@ static void leave(struct device *device)
 
 const struct backend opencl_backend = {
     .list = opencl_list,
-    .locate = locate,
+    .locate = opencl_locate,
     .open = open_device,
     .close = close_device,
     .is_lost = is_lost,

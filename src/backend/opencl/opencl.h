@@ -114,6 +114,12 @@ static inline xover_status opencl_check(struct opencl_device *device, const char
 #define OPENCL_CALL(device, function, ...) \
     opencl_check(device, #function, opencl.function(__VA_ARGS__))
 
+/* backend.c */
+bool opencl_is_own_context(size_t index, cl_context context);
+
+/* locate.c */
+xover_status opencl_locate(void *memory, size_t bytes, void **queue, struct foreign *out);
+
 /* loader.c */
 xover_status opencl_list(struct device_info devices[MAX_BACKEND_DEVICES], size_t *count);
 xover_status opencl_hardware_at(size_t index, struct opencl_hardware *out);

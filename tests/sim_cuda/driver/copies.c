@@ -49,12 +49,13 @@ static CUresult resolve(struct end *end, size_t row_bytes, size_t rows, unsigned
         *data = (unsigned char *)end->address;
         return CUDA_SUCCESS;
     }
-    size_t offset_bytes = end->address - allocation->region.address;
-    if (bytes > allocation->region.bytes - offset_bytes)
+    struct ptx_region region = mapped_region(allocation, end->address, true);
+    size_t offset_bytes = end->address - region.address;
+    if (bytes > region.bytes - offset_bytes)
         return FAIL(CUDA_ERROR_INVALID_VALUE,
                     "%zu bytes at offset %zu overrun an allocation of %" PRIu64, bytes,
-                    offset_bytes, allocation->region.bytes);
-    *data = allocation->region.data + offset_bytes;
+                    offset_bytes, region.bytes);
+    *data = region.data + offset_bytes;
     return CUDA_SUCCESS;
 }
 
@@ -214,6 +215,40 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
     return start_copy_2d(copy, stream, false);
+}
+
+static CUresult start_peer_copy(struct request request, CUcontext to, CUcontext from,
+                                CUstream stream)
+{
+    TRY(check_context(to));
+    TRY(check_context(from));
+    REQUIRE(is_reachable(find_allocation(request.to.address), to));
+    REQUIRE(is_reachable(find_allocation(request.from.address), from));
+    return start_copy(request, stream, false);
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                           CUcontext from_context, size_t bytes, CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    return start_peer_copy((struct request){device(to), device(from), bytes, 1}, to_context,
+                           from_context, stream);
+}
+
+/* Only one layer, from its origin. */
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *copy, CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    REQUIRE(copy && copy->srcPitch <= MAX_PITCH_BYTES && copy->dstPitch <= MAX_PITCH_BYTES);
+    REQUIRE(copy->srcMemoryType == CU_MEMORYTYPE_DEVICE);
+    REQUIRE(copy->dstMemoryType == CU_MEMORYTYPE_DEVICE);
+    REQUIRE(copy->Depth == 1 && !copy->srcXInBytes && !copy->srcY && !copy->srcZ);
+    REQUIRE(!copy->dstXInBytes && !copy->dstY && !copy->dstZ);
+    struct request request = {{CU_MEMORYTYPE_DEVICE, copy->dstDevice, copy->dstPitch},
+                              {CU_MEMORYTYPE_DEVICE, copy->srcDevice, copy->srcPitch},
+                              copy->WidthInBytes,
+                              copy->Height};
+    return start_peer_copy(request, copy->dstContext, copy->srcContext, stream);
 }
 
 static CUresult run_fill(struct work *work)

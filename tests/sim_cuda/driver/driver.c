@@ -40,6 +40,7 @@ int driver_version(void)
 
 void record_failure(const char *format, ...)
 {
+    counters.failures++;
     int length = snprintf(last_failure, MAX_FUNCTION_NAME_BYTES, "%s: ", function_in_progress);
     va_list arguments;
     va_start(arguments, format);

@@ -26,6 +26,8 @@ struct CUctx_st {
     struct device *device;
     unsigned retains; /* 0: destroyed, or a primary context that nobody holds */
     unsigned flags;
+    unsigned long long id; /* new each time that it starts; 0 once it is reset */
+    bool is_green;
 };
 
 struct device {
@@ -93,11 +95,20 @@ CUcontext current_context(void);
 unsigned context_depth(void);
 CUresult check_context(CUcontext context);
 
+/* A green context shares the memory of its GPU's primary one. */
+static inline CUcontext address_space(CUcontext context)
+{
+    return context->is_green ? &context->device->primary : context;
+}
+
 /* memory.c */
 
 enum allocation_kind {
     ALLOCATION_DEVICE,
     ALLOCATION_MODULE,
+    ALLOCATION_POOL,
+    ALLOCATION_RESERVED,
+    ALLOCATION_MANAGED,
     ALLOCATION_PINNED,
     ALLOCATION_REGISTERED,
 };
@@ -105,23 +116,42 @@ enum allocation_kind {
 struct allocation {
     struct ptx_region region;
     enum allocation_kind kind;
-    CUcontext context;
+    struct device *device;
+    CUcontext context; /* NULL in a pool or a reservation */
     CUmodule module;
     unsigned long long id;
+    uint64_t mapped_granules; /* of a reservation */
 };
 
+/* Whether the host cannot read it. */
 static inline bool is_on_device(const struct allocation *allocation)
 {
-    return allocation &&
-           (allocation->kind == ALLOCATION_DEVICE || allocation->kind == ALLOCATION_MODULE);
+    return allocation && allocation->kind <= ALLOCATION_RESERVED;
+}
+
+/* Whether a context's kernels can use it. There is no peer access. */
+static inline bool is_reachable(const struct allocation *allocation, CUcontext context)
+{
+    if (!is_on_device(allocation))
+        return allocation != NULL;
+    return allocation->context ? address_space(allocation->context) == address_space(context)
+                               : allocation->device == context->device;
 }
 
 /* Valid until the next allocation or free; NULL if address is in none. */
-const struct allocation *find_allocation(uint64_t address);
+struct allocation *find_allocation(uint64_t address);
 CUresult allocate_on_device(CUcontext context, CUmodule module, size_t bytes,
                             struct ptx_region *region);
+CUresult allocate_without_context(struct device *device, enum allocation_kind kind, size_t bytes,
+                                  CUdeviceptr *address);
+/* Fails with `error` unless an allocation of that kind starts there. */
+CUresult free_memory(uint64_t address, enum allocation_kind kind, CUresult error);
 /* Frees the module's variables or, with no module, all of the context's memory. */
 void free_memory_of(CUcontext context, CUmodule module);
+
+/* reservations.c: the part of any allocation that is mapped around an address, or no bytes. */
+struct ptx_region mapped_region(const struct allocation *allocation, uint64_t address,
+                                bool joins_neighbours);
 
 /* streams.c */
 
@@ -149,7 +179,12 @@ struct CUstream_st {
     uint64_t last_sequence;
     bool polled;
     CUstreamCaptureStatus capture;
+    CUstreamCaptureMode capture_mode;
+    pthread_t capturing_thread;
+    CUgraph graph;
 };
+
+extern CUstream streams;
 
 /* Resolves the special handles too. Fails if the stream's context has a sticky error. */
 CUresult find_stream(CUstream handle, CUstream *stream);
@@ -162,6 +197,17 @@ void run_until(struct position position);
 /* With no context, runs the work of all. */
 void finish_context(CUcontext context);
 void destroy_streams_of(CUcontext context);
+
+/* graphs.c */
+
+/* Opens each call that allocates, frees or waits. Fails, and spoils them, if captures forbid it. */
+CUresult check_unsafe_call(void);
+CUresult spoil_capture(CUstream stream, CUresult error, const char *reason);
+/* Takes work, even when it fails. */
+CUresult capture_work(CUstream stream, struct work *work);
+/* If it is a legacy stream, a capturing stream that it would have to wait for; else NULL. */
+CUstream capture_blocking(CUstream legacy);
+void release_graph(CUgraph graph);
 
 /* events.c */
 void destroy_events_of(CUcontext context);

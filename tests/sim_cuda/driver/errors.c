@@ -51,6 +51,9 @@ static const struct error {
     ERROR(COMPAT_NOT_SUPPORTED_ON_DEVICE, "forward compatibility is not supported here"),
     ERROR(STREAM_CAPTURE_UNSUPPORTED, "operation not permitted when stream is capturing"),
     ERROR(STREAM_CAPTURE_INVALIDATED, "operation failed due to a previous error during capture"),
+    ERROR(STREAM_CAPTURE_ISOLATION, "dependency created on uncaptured work in another stream"),
+    ERROR(STREAM_CAPTURE_IMPLICIT, "the legacy stream would depend on a capturing stream"),
+    ERROR(CAPTURED_EVENT, "the event was last recorded in a capturing stream"),
     ERROR(UNKNOWN, "unknown error"),
 };
 

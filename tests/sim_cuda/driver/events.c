@@ -11,6 +11,7 @@ struct CUevent_st {
     struct position position;
     double reached_ms;
     bool polled;
+    bool is_captured; /* its position is then in a graph, and is never reached */
 };
 
 /* It names no event, since that may be destroyed or recorded again before this runs. */
@@ -86,6 +87,11 @@ CUresult cuEventRecord(CUevent event, CUstream handle)
     TRY(find_stream(handle, &stream));
     if (stream->context != event->context)
         return FAIL(CUDA_ERROR_INVALID_HANDLE, "the event and the stream differ in context");
+    event->is_captured = stream->capture;
+    if (event->is_captured) {
+        event->position = (struct position){stream->id, 0};
+        return CUDA_SUCCESS;
+    }
     struct record *record = malloc(sizeof *record);
     if (record)
         *record = (struct record){{.run = run_record}, ++last_record_id};
@@ -96,6 +102,18 @@ CUresult cuEventRecord(CUevent event, CUstream handle)
     return CUDA_SUCCESS;
 }
 
+static CUresult forbid_captured(CUevent event)
+{
+    static const char reason[] = "the event was recorded in a capture";
+    if (!event->is_captured)
+        return CUDA_SUCCESS;
+    for (CUstream stream = streams; stream; stream = stream->next)
+        if (stream->id == event->position.stream_id && stream->capture)
+            return spoil_capture(stream, CUDA_ERROR_CAPTURED_EVENT, reason);
+    return FAIL(CUDA_ERROR_CAPTURED_EVENT, reason);
+}
+
+/* A real driver lets a captured event draw another stream into the capture. */
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
 {
     ENTER(NEEDS_INIT);
@@ -103,6 +121,12 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
     REQUIRE(flags == 0);
     TRY(check_event(event));
     TRY(find_stream(handle, &stream));
+    if (stream->capture && event->is_captured && event->position.stream_id == stream->id)
+        return CUDA_SUCCESS;
+    TRY(forbid_captured(event));
+    if (stream->capture)
+        return spoil_capture(stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
+                             "the event was recorded outside the capture");
     return enqueue_wait(stream, event->position);
 }
 
@@ -110,6 +134,8 @@ CUresult cuEventSynchronize(CUevent event)
 {
     ENTER(NEEDS_INIT);
     TRY(check_event(event));
+    TRY(forbid_captured(event));
+    TRY(check_unsafe_call());
     counters.synchronizations++;
     run_until(event->position);
     return check_context(event->context);
@@ -120,6 +146,8 @@ CUresult cuEventQuery(CUevent event)
 {
     ENTER(NEEDS_INIT);
     TRY(check_event(event));
+    TRY(forbid_captured(event));
+    TRY(check_unsafe_call());
     if (!is_reached(event->position) && !event->polled) {
         event->polled = true;
         return CUDA_ERROR_NOT_READY;

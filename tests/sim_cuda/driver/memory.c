@@ -29,14 +29,14 @@ static size_t count_starting_by(uint64_t address)
     return low;
 }
 
-static const struct allocation *find_overlap(uint64_t address, size_t bytes)
+static struct allocation *find_overlap(uint64_t address, size_t bytes)
 {
     size_t count = count_starting_by(address + bytes - 1);
-    const struct allocation *last = count ? &allocations[count - 1] : NULL;
+    struct allocation *last = count ? &allocations[count - 1] : NULL;
     return last && address < last->region.address + last->region.bytes ? last : NULL;
 }
 
-const struct allocation *find_allocation(uint64_t address)
+struct allocation *find_allocation(uint64_t address)
 {
     return find_overlap(address, 1);
 }
@@ -63,7 +63,7 @@ static void insert(struct allocation allocation)
         counters.live_allocation_bytes += allocation.region.bytes;
     }
     if (is_on_device(&allocation))
-        allocation.context->device->used_bytes += allocation.region.bytes;
+        allocation.device->used_bytes += allocation.region.bytes;
     else
         counters.live_host_allocations++;
 }
@@ -76,7 +76,7 @@ static void release(const struct allocation *allocation)
         counters.live_allocation_bytes -= region.bytes;
     }
     if (is_on_device(allocation)) {
-        allocation->context->device->used_bytes -= region.bytes;
+        allocation->device->used_bytes -= region.bytes;
         munmap((void *)region.address, region.bytes + GUARD_BYTES);
     } else {
         counters.live_host_allocations--;
@@ -90,6 +90,7 @@ static void release(const struct allocation *allocation)
 
 static CUresult map_junk(size_t bytes, unsigned char **data)
 {
+    TRY(check_unsafe_call());
     TRY(make_room());
     *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
                  -1, 0);
@@ -105,12 +106,12 @@ static size_t free_bytes(const struct device *device)
     return total_bytes > device->used_bytes ? total_bytes - device->used_bytes : 0;
 }
 
-CUresult allocate_on_device(CUcontext context, CUmodule module, size_t bytes,
-                            struct ptx_region *region)
+/* Gives the allocation its region, and keeps a copy. */
+static CUresult add_on_device(struct allocation *allocation, size_t bytes)
 {
-    if (bytes > free_bytes(context->device))
+    if (bytes > free_bytes(allocation->device))
         return FAIL(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes are wanted and %zu are free", bytes,
-                    free_bytes(context->device));
+                    free_bytes(allocation->device));
     unsigned char *data;
     TRY(map_junk(bytes, &data));
     void *address = mmap(NULL, bytes + GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -118,9 +119,29 @@ CUresult allocate_on_device(CUcontext context, CUmodule module, size_t bytes,
         munmap(data, bytes);
         return FAIL(CUDA_ERROR_OUT_OF_MEMORY, "the host cannot reserve %zu bytes", bytes);
     }
-    *region = (struct ptx_region){(uintptr_t)address, bytes, data};
-    insert((struct allocation){*region, module ? ALLOCATION_MODULE : ALLOCATION_DEVICE, context,
-                               module, 0});
+    allocation->region = (struct ptx_region){(uintptr_t)address, bytes, data};
+    insert(*allocation);
+    return CUDA_SUCCESS;
+}
+
+CUresult allocate_on_device(CUcontext context, CUmodule module, size_t bytes,
+                            struct ptx_region *region)
+{
+    struct allocation allocation = {.kind = module ? ALLOCATION_MODULE : ALLOCATION_DEVICE,
+                                    .device = context->device,
+                                    .context = context,
+                                    .module = module};
+    TRY(add_on_device(&allocation, bytes));
+    *region = allocation.region;
+    return CUDA_SUCCESS;
+}
+
+CUresult allocate_without_context(struct device *device, enum allocation_kind kind, size_t bytes,
+                                  CUdeviceptr *address)
+{
+    struct allocation allocation = {.kind = kind, .device = device};
+    TRY(add_on_device(&allocation, bytes));
+    *address = allocation.region.address;
     return CUDA_SUCCESS;
 }
 
@@ -132,11 +153,12 @@ void free_memory_of(CUcontext context, CUmodule module)
 }
 
 /* Like the real one, it first waits for work that may be using the memory. */
-static CUresult free_memory(uint64_t address, enum allocation_kind kind, CUresult error)
+CUresult free_memory(uint64_t address, enum allocation_kind kind, CUresult error)
 {
     const struct allocation *allocation = find_allocation(address);
     if (!allocation || allocation->kind != kind || allocation->region.address != address)
         return FAIL(error, "no such allocation starts at 0x%" PRIx64, address);
+    TRY(check_unsafe_call());
     finish_context(NULL);
     release(allocation);
     return CUDA_SUCCESS;
@@ -170,8 +192,22 @@ CUresult cuMemAllocPitch(CUdeviceptr *address, size_t *pitch_bytes, size_t row_b
 CUresult cuMemFree(CUdeviceptr address)
 {
     ENTER(NEEDS_CONTEXT);
-    return address ? free_memory(address, ALLOCATION_DEVICE, CUDA_ERROR_INVALID_VALUE)
-                   : CUDA_SUCCESS;
+    const struct allocation *allocation = find_allocation(address);
+    enum allocation_kind kind = ALLOCATION_DEVICE;
+    if (allocation &&
+        (allocation->kind == ALLOCATION_POOL || allocation->kind == ALLOCATION_MANAGED))
+        kind = allocation->kind;
+    return address ? free_memory(address, kind, CUDA_ERROR_INVALID_VALUE) : CUDA_SUCCESS;
+}
+
+/* The memory is ready at once, not in the stream's order. */
+CUresult cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream handle)
+{
+    ENTER(NEEDS_INIT);
+    CUstream stream;
+    REQUIRE(address && bytes > 0);
+    TRY(find_stream(handle, &stream));
+    return allocate_without_context(stream->context->device, ALLOCATION_POOL, bytes, address);
 }
 
 CUresult cuMemGetInfo(size_t *available_bytes, size_t *total_bytes)
@@ -187,37 +223,56 @@ CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *bytes, CUdeviceptr addr
 {
     ENTER(NEEDS_CONTEXT);
     const struct allocation *allocation = find_allocation(address);
-    if (!allocation)
+    struct ptx_region mapping =
+        allocation ? mapped_region(allocation, address, false) : (struct ptx_region){0};
+    if (!mapping.bytes)
         return FAIL(CUDA_ERROR_NOT_FOUND, "0x%llx is in no allocation", address);
     if (base)
-        *base = allocation->region.address;
+        *base = mapping.address;
     if (bytes)
-        *bytes = allocation->region.bytes;
+        *bytes = mapping.bytes;
     return CUDA_SUCCESS;
 }
 
-static CUresult allocate_pinned(void **pointer, size_t bytes)
+static void add_on_host(enum allocation_kind kind, void *data, size_t bytes)
+{
+    insert((struct allocation){.region = {(uintptr_t)data, bytes, data},
+                               .kind = kind,
+                               .device = current_context()->device,
+                               .context = current_context()});
+}
+
+static CUresult allocate_on_host(enum allocation_kind kind, void **pointer, size_t bytes)
 {
     unsigned char *data;
     REQUIRE(pointer && bytes > 0);
     TRY(map_junk(bytes, &data));
-    insert((struct allocation){
-        {(uintptr_t)data, bytes, data}, ALLOCATION_PINNED, current_context(), NULL, 0});
+    add_on_host(kind, data, bytes);
     *pointer = data;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    void *pointer;
+    REQUIRE(address && flags == CU_MEM_ATTACH_GLOBAL);
+    TRY(allocate_on_host(ALLOCATION_MANAGED, &pointer, bytes));
+    *address = (uintptr_t)pointer;
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemAllocHost(void **pointer, size_t bytes)
 {
     ENTER(NEEDS_CONTEXT);
-    return allocate_pinned(pointer, bytes);
+    return allocate_on_host(ALLOCATION_PINNED, pointer, bytes);
 }
 
 CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
     ENTER(NEEDS_CONTEXT);
     REQUIRE(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
-    return allocate_pinned(pointer, bytes);
+    return allocate_on_host(ALLOCATION_PINNED, pointer, bytes);
 }
 
 CUresult cuMemFreeHost(void *pointer)
@@ -232,9 +287,9 @@ CUresult cuMemHostRegister(void *pointer, size_t bytes, unsigned flags)
     REQUIRE(pointer && bytes > 0 && flags < 2 * CU_MEMHOSTREGISTER_READ_ONLY);
     if (find_overlap((uintptr_t)pointer, bytes))
         return FAIL(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "the range is already known");
+    TRY(check_unsafe_call());
     TRY(make_room());
-    insert((struct allocation){
-        {(uintptr_t)pointer, bytes, pointer}, ALLOCATION_REGISTERED, current_context(), NULL, 0});
+    add_on_host(ALLOCATION_REGISTERED, pointer, bytes);
     return CUDA_SUCCESS;
 }
 
@@ -259,7 +314,9 @@ static CUresult read_attribute(const struct allocation *allocation, CUpointer_at
                                CUdeviceptr address, void *out)
 {
     const struct allocation known = allocation ? *allocation : (struct allocation){0};
-    unsigned type = is_on_device(allocation) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    bool is_managed = known.kind == ALLOCATION_MANAGED;
+    unsigned type =
+        is_on_device(allocation) || is_managed ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
     REQUIRE(out);
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
@@ -278,10 +335,10 @@ static CUresult read_attribute(const struct allocation *allocation, CUpointer_at
         *(unsigned long long *)out = known.id;
         break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-        *(unsigned *)out = 0;
+        *(unsigned *)out = is_managed;
         break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-        *(int *)out = allocation ? known.context->device->ordinal : CU_DEVICE_INVALID;
+        *(int *)out = allocation ? known.device->ordinal : CU_DEVICE_INVALID;
         break;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         *(CUdeviceptr *)out = known.region.address;

@@ -35,15 +35,13 @@ static bool allocate_variable(void *owner, size_t bytes, struct ptx_region *regi
     return !module->ran_out_of_memory;
 }
 
-/* A kernel reaches its own context's memory and pinned host memory. There is no peer access. */
 static bool find_reachable(void *owner, uint64_t address, struct ptx_region *region)
 {
     const struct allocation *allocation = find_allocation(address);
-    if (!allocation ||
-        (is_on_device(allocation) && allocation->context != ((CUmodule)owner)->context))
+    if (!is_reachable(allocation, ((CUmodule)owner)->context))
         return false;
-    *region = allocation->region;
-    return true;
+    *region = mapped_region(allocation, address, true);
+    return region->bytes > 0;
 }
 
 static void free_module(CUmodule module)
@@ -57,6 +55,7 @@ static CUresult load_module(CUmodule *out, const void *image)
 {
     char *text, message[PTX_MESSAGE_BYTES];
     REQUIRE(out && image);
+    TRY(check_unsafe_call());
     TRY(extract_ptx(image, current_context()->device->architecture, &text));
     CUmodule module = malloc(sizeof *module);
     if (module) {
@@ -141,6 +140,7 @@ CUresult cuModuleUnload(CUmodule module)
 {
     ENTER(NEEDS_CONTEXT);
     TRY(check_module(module));
+    TRY(check_unsafe_call());
     unload_modules(module->context, module);
     return CUDA_SUCCESS;
 }

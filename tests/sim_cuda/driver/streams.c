@@ -9,7 +9,7 @@ struct wait {
     struct position position;
 };
 
-static CUstream streams;
+CUstream streams;
 static uint64_t last_stream_id;
 
 static CUresult create_stream(CUstream special_handle, unsigned flags, CUstream *out)
@@ -116,6 +116,10 @@ static struct work *new_wait(struct position position)
 /* The legacy stream and the blocking streams of its context each wait for the other. */
 static CUresult order_with_legacy_stream(CUstream stream)
 {
+    CUstream capturing = capture_blocking(stream);
+    if (capturing)
+        return spoil_capture(capturing, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
+                             "the legacy stream would wait for a capturing one");
     for (CUstream other = streams; other; other = other->next) {
         if (other != stream && other->first && other->context == stream->context &&
             !((stream->flags | other->flags) & CU_STREAM_NON_BLOCKING) &&
@@ -126,15 +130,14 @@ static CUresult order_with_legacy_stream(CUstream stream)
     return CUDA_SUCCESS;
 }
 
-/* Captured work never runs: graphs cannot be launched here. */
 CUresult enqueue(CUstream stream, struct work *work)
 {
+    if (work && stream->capture)
+        return capture_work(stream, work);
     CUresult result = order_with_legacy_stream(stream);
-    if (result == CUDA_SUCCESS && !stream->capture)
+    if (result == CUDA_SUCCESS)
         return append(stream, work);
     free(work);
-    if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
-        return FAIL(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "the capture has already failed");
     return result;
 }
 
@@ -145,10 +148,10 @@ CUresult enqueue_wait(CUstream stream, struct position position)
 
 static CUresult forbid_capture(CUstream stream)
 {
-    if (!stream->capture)
-        return CUDA_SUCCESS;
-    stream->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
-    return FAIL(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the stream is capturing");
+    if (stream->capture)
+        return spoil_capture(stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                             "the stream is capturing");
+    return check_unsafe_call();
 }
 
 CUresult finish_stream(CUstream stream)
@@ -179,6 +182,7 @@ static void destroy_streams(CUcontext context, CUstream only)
         run_until(end_of(stream));
         *link = stream->next;
         counters.live_streams -= !stream->special_handle;
+        release_graph(stream->graph);
         free(stream);
     }
 }
@@ -248,42 +252,14 @@ CUresult cuStreamGetFlags(CUstream handle, unsigned *flags)
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status)
+#if CUDA_VERSION >= 12040
+CUresult cuStreamGetGreenCtx(CUstream handle, CUgreenCtx *green)
 {
     ENTER(NEEDS_INIT);
     CUstream stream;
-    REQUIRE(status);
+    REQUIRE(green);
     TRY(find_stream(handle, &stream));
-    *status = stream->capture;
+    *green = stream->context->is_green ? (CUgreenCtx)stream->context : NULL;
     return CUDA_SUCCESS;
 }
-
-CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
-{
-    ENTER(NEEDS_INIT);
-    CUstream stream;
-    REQUIRE(mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
-    TRY(find_stream(handle, &stream));
-    if (stream->special_handle == CU_STREAM_LEGACY)
-        return FAIL(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the legacy stream cannot capture");
-    if (stream->capture)
-        return FAIL(CUDA_ERROR_ILLEGAL_STATE, "the stream is already capturing");
-    stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    return CUDA_SUCCESS;
-}
-
-/* Graphs are not simulated: the result says only whether the capture survived. */
-CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
-{
-    ENTER(NEEDS_INIT);
-    CUstream stream;
-    REQUIRE(graph);
-    TRY(find_stream(handle, &stream));
-    if (!stream->capture)
-        return FAIL(CUDA_ERROR_ILLEGAL_STATE, "the stream is not capturing");
-    bool survived = stream->capture == CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    stream->capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    *graph = NULL;
-    return survived ? CUDA_SUCCESS
-                    : FAIL(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "the capture had failed");
-}
+#endif

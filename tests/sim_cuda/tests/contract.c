@@ -7,8 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define IN_CONTEXT(test) cmocka_unit_test_setup_teardown(test, enter_context, leave_context)
-
 static const char add_source[] =
     "extern \"C\" __global__ void __launch_bounds__(256) add(int *data, int addend, size_t n)"
     "{ if (threadIdx.x < n) data[threadIdx.x] += addend; }";

@@ -8,8 +8,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define IN_CONTEXT(test) cmocka_unit_test_setup_teardown(test, enter_context, leave_context)
-
 enum {
     THREADS = 4,
     ROUNDS = 200,

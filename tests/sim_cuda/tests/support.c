@@ -30,6 +30,7 @@ int open_driver(void **state)
     }
     DRIVER_FUNCTIONS(FIND_MEMBER)
     find_symbol(library, "cuFuncGetParamInfo", &driver.cuFuncGetParamInfo);
+    find_symbol(library, "cuCtxGetId", &driver.cuCtxGetId);
     sim = dlsym(library, SIM_CUDA_CONTROL_SYMBOL);
     return 0;
 }
@@ -132,4 +133,52 @@ CUresult run(CUfunction function, unsigned blocks, unsigned threads, void **argu
     assert_cuda(
         driver.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, NULL, arguments, NULL));
     return driver.cuCtxSynchronize();
+}
+
+CUgraph end_capture(CUstream stream, size_t node_count)
+{
+    CUgraph graph;
+    size_t count = 0;
+    assert_cuda(driver.cuStreamEndCapture(stream, &graph));
+    assert_cuda(driver.cuGraphGetNodes(graph, NULL, &count));
+    assert_int_equal(count, node_count);
+    return graph;
+}
+
+void replay(CUgraph graph, CUstream stream, int times)
+{
+    CUgraphExec executable;
+    assert_cuda(driver.cuGraphInstantiateWithFlags(&executable, graph, 0));
+    for (int i = 0; i < times; i++)
+        assert_cuda(driver.cuGraphLaunch(executable, stream));
+    assert_cuda(driver.cuStreamSynchronize(stream));
+    assert_cuda(driver.cuGraphExecDestroy(executable));
+    assert_cuda(driver.cuGraphDestroy(graph));
+}
+
+CUdeviceptr reserve_granules(const char *letters)
+{
+    const CUmemLocation gpu = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 0};
+    const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = gpu};
+    const CUmemAccessDesc access = {gpu, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUdeviceptr range;
+    assert_cuda(driver.cuMemAddressReserve(&range, strlen(letters) * GRANULE_BYTES, 0, 0, 0));
+    for (size_t i = 0; letters[i]; i++) {
+        CUmemGenericAllocationHandle handle;
+        if (letters[i] != 'm')
+            continue;
+        assert_cuda(driver.cuMemCreate(&handle, GRANULE_BYTES, &properties, 0));
+        assert_cuda(driver.cuMemMap(range + i * GRANULE_BYTES, GRANULE_BYTES, 0, handle, 0));
+        assert_cuda(driver.cuMemSetAccess(range + i * GRANULE_BYTES, GRANULE_BYTES, &access, 1));
+        assert_cuda(driver.cuMemRelease(handle));
+    }
+    return range;
+}
+
+void free_granules(CUdeviceptr range, const char *letters)
+{
+    for (size_t i = 0; letters[i]; i++)
+        if (letters[i] == 'm')
+            assert_cuda(driver.cuMemUnmap(range + i * GRANULE_BYTES, GRANULE_BYTES));
+    assert_cuda(driver.cuMemAddressFree(range, strlen(letters) * GRANULE_BYTES));
 }

@@ -29,7 +29,11 @@
     X(cuStreamEndCapture)                                                                          \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize)                      \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute)             \
-    X(cuLaunchKernel)
+    X(cuLaunchKernel) X(cuThreadExchangeStreamCaptureMode) X(cuDevicePrimaryCtxReset)              \
+    X(cuGraphGetNodes) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphExecDestroy)       \
+    X(cuGraphDestroy) X(cuMemAllocManaged) X(cuMemAllocAsync) X(cuMemHostRegister)                 \
+    X(cuMemHostUnregister) X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate)               \
+    X(cuMemRelease) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess)
 // clang-format on
 
 /* cuda.h's macros rename the members just as they rename the functions. */
@@ -37,6 +41,7 @@
 extern struct driver {
     DRIVER_FUNCTIONS(DECLARE_MEMBER)
     CUresult (*cuFuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* NULL before 12.4 */
+    CUresult (*cuCtxGetId)(CUcontext, unsigned long long *);                /* NULL before 12.0 */
 } driver;
 
 /* NULL on a real driver. */
@@ -49,6 +54,7 @@ extern const char test_kernels[];
 int open_driver(void **state);
 int enter_context(void **state);
 int leave_context(void **state);
+#define IN_CONTEXT(test) cmocka_unit_test_setup_teardown(test, enter_context, leave_context)
 
 /* 86 for compute capability 8.6. */
 int architecture_of(CUdevice device);
@@ -65,5 +71,17 @@ CUfunction function_of(CUmodule module, const char *name);
 CUdeviceptr upload(const void *data, size_t bytes);
 /* Launches a one-dimensional grid on the default stream and returns the result of waiting. */
 CUresult run(CUfunction function, unsigned blocks, unsigned threads, void **arguments);
+
+/* The capture must have survived, with that many nodes. */
+CUgraph end_capture(CUstream stream, size_t node_count);
+/* Launches the graph, waits, and destroys it. */
+void replay(CUgraph graph, CUstream stream, int times);
+
+enum {
+    GRANULE_BYTES = 2 << 20
+};
+/* A range on device 0 with a granule for each letter, mapped where that is `m`. */
+CUdeviceptr reserve_granules(const char *letters);
+void free_granules(CUdeviceptr range, const char *letters);
 
 #endif
