@@ -54,7 +54,7 @@ xover_status verifier_create(xover_context *ctx, const char *device, struct veri
         return fail_memory();
     *verifier = (struct verifier){.ctx = ctx, .kind = kind, .backend = backend_of(kind)};
     label_write(kind, index, verifier->label);
-    xover_status status = verifier->backend ? open_device(verifier, index) : XOVER_OK;
+    xover_status status = verifier->backend->is_host ? XOVER_OK : open_device(verifier, index);
     if (status == XOVER_OK)
         *out = verifier;
     else
@@ -79,10 +79,10 @@ bool verifier_is_spoiled(const struct verifier *verifier)
 static xover_status upload_block(const struct verifier *verifier, const struct trial_array *array,
                                  const struct extent *extent, struct device_block *block)
 {
-    size_t skipped = verifier->kind == XOVER_OPENCL ? array->offset : 0;
+    size_t skipped = verifier->backend->has_addresses ? 0 : array->offset;
     size_t bytes = array->bytes - skipped;
     struct transfer *transfer = &block->transfer;
-    *transfer = (struct transfer){array->actual + skipped, bytes, NULL, bytes, bytes, 1};
+    *transfer = (struct transfer){array->actual + skipped, bytes, NULL, bytes, bytes, 1, 0};
     xover_status status = verifier->backend->allocate(verifier->device, bytes, &transfer->memory);
     if (status == XOVER_OK)
         status = verifier->backend->upload(verifier->device, verifier->queue, transfer);
@@ -161,7 +161,7 @@ enum verdict verify_trial(struct verifier *verifier, const struct schedule *sche
     if (status != XOVER_OK)
         return is_blameless(status) ? VERDICT_CANNOT_RUN : VERDICT_WRONG;
     trial_reset(trial);
-    if (verifier->backend && !trial->setting.from_host && !trial->extents.is_empty)
+    if (!verifier->backend->is_host && !trial->setting.from_host && !trial->extents.is_empty)
         status = run_in_device_memory(verifier, call, trial);
     else
         status = pinned_call_run(call, trial->arguments);

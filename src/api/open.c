@@ -228,7 +228,7 @@ xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
 
 xover_status xover_allow_devices(xover_context *ctx, const char *devices)
 {
-    uint32_t indices[BACKEND_COUNT];
+    uint32_t indices[MAX_BACKENDS];
     bool allows_integrated = false;
     if (!ctx)
         return fail_null("ctx");

@@ -150,7 +150,7 @@ static xover_status warm_schedule(const struct warming *warming, size_t index)
     xover_status status = variant_prepare(device, description, schedule, &prepared);
     uint64_t sizes[] = {series->min_size,
                         series->max_size < LARGE_GRID_SIZE ? series->max_size : LARGE_GRID_SIZE};
-    size_t size_count = device->backend == XOVER_OPENCL && sizes[1] > sizes[0] ? 2 : 1;
+    size_t size_count = device->driver->compiles_at_launch && sizes[1] > sizes[0] ? 2 : 1;
     for (size_t i = 0; i < size_count && !status; i++) {
         struct stage stage;
         status =

@@ -1,4 +1,4 @@
-/* The one interface behind which OpenCL and CUDA lie.
+/* The one interface behind which the CPU, OpenCL and CUDA lie.
  *
  * Every function is thread-safe, explains a failure with fail(), leaks nothing when it fails, and
  * leaves the caller's CUDA context, signal handlers and floating-point mode as they were.
@@ -8,13 +8,7 @@
 #ifndef XOVER_BACKEND_BACKEND_H
 #define XOVER_BACKEND_BACKEND_H
 
-#include <xover/describe.h>
-
-enum {
-    BACKEND_COUNT = 3,
-    MAX_BACKEND_DEVICES = 16,
-    LABEL_BYTES = 16
-};
+#include "src/core/backends.h"
 
 struct device_info {
     char name[128];       /* the model */
@@ -32,20 +26,22 @@ struct device;  /* a device in one driver context; each back end casts it to its
 struct program; /* compiled source, likewise */
 struct entry;   /* a function of a program, which owns it */
 
-/* Rows to copy between host memory and the start of device memory. */
+/* Rows to copy between host memory and device memory. */
 struct transfer {
     void *host;
     size_t host_stride;
     void *memory;
     size_t memory_stride;
     size_t row_bytes, rows;
+    size_t memory_offset; /* 0 in a back end that has addresses */
 };
 
-/* One end of a copy between two devices. */
+/* One end of a copy in device memory. */
 struct device_rows {
     struct device *device;
     void *queue, *memory;
     size_t stride;
+    size_t offset; /* 0 in a back end that has addresses */
 };
 
 struct program_source {
@@ -92,6 +88,15 @@ struct foreign {
 };
 
 struct backend {
+    /* Its one device works in host memory, on the calling thread. It needs no driver, so it is open
+     * from the start and survives fork. It has no queue, and only the functions for callbacks. */
+    bool is_host;
+    bool has_addresses; /* its memory handles are addresses, to which an offset can be added */
+    bool
+        compiles_at_launch; /* a driver may compile at a first launch, and again for a large grid */
+    bool image_needs_driver; /* a compiled image is good only with the driver that made it */
+    bool loads_icds;         /* listing it loads every installed ICD, a broken one too */
+
     /* Loads the driver. XOVER_ERROR_UNAVAILABLE, with the reason, if it or its devices are absent.
      * A device's place in the list, which is the same for the life of the process, is its index. */
     xover_status (*list)(struct device_info devices[MAX_BACKEND_DEVICES], size_t *count);
@@ -125,9 +130,16 @@ struct backend {
      */
     xover_status (*copy_across)(struct device_rows from, struct device_rows to, size_t row_bytes,
                                 size_t rows);
+    /* Likewise on one queue. Needed only by a back end without addresses. */
+    xover_status (*copy_within)(struct device_rows from, struct device_rows to, size_t row_bytes,
+                                size_t rows);
     /* Only after check_launch has accepted it. */
     xover_status (*launch)(struct device *device, void *queue, struct entry *entry,
                            const struct launch *launch);
+
+    /* Further queues, which run beside the device's own. Destroying one finishes its work. */
+    xover_status (*create_queue)(struct device *device, void **queue);
+    void (*destroy_queue)(struct device *device, void *queue);
     xover_status (*wait)(struct device *device, void *queue);
     /* Makes later work on `then` follow the work now on `first`, without blocking the host. */
     xover_status (*order)(struct device *device, void *first, void *then);
@@ -135,6 +147,15 @@ struct backend {
      * may_capture, or a callback, may use it: the rest fail with XOVER_ERROR_UNAVAILABLE, as this
      * does if a capture has left the queue unusable. NULL in a back end without graphs. */
     xover_status (*is_capturing)(struct device *device, void *queue, bool *out);
+
+    /* Makes *event stand for the work now on the queue, and lets that work start. *event is NULL or
+     * an earlier event, which is reused; even after a failure it is given to release_event. */
+    xover_status (*record)(struct device *device, void *queue, void **event);
+    xover_status (*wait_event)(struct device *device, void *event);
+    xover_status (*poll_event)(struct device *device, void *event, bool *is_done);
+    /* Makes later work on the queue follow the event, without blocking the host. */
+    xover_status (*follow)(struct device *device, void *queue, void *event);
+    void (*release_event)(struct device *device, void *event);
 
     /* XOVER_ERROR_DEVICE carries the compiler's log; XOVER_ERROR_UNAVAILABLE: no compiler. */
     xover_status (*build)(struct device *device, const struct program_source *source,
@@ -150,7 +171,7 @@ struct backend {
     xover_status (*program_image)(struct program *program, void **image, size_t *bytes);
     void (*destroy_program)(struct program *program);
 
-    /* XOVER_ERROR_UNAVAILABLE if the driver might not survive a variant's callback. */
+    /* XOVER_ERROR_UNAVAILABLE if the driver might not survive a variant's callback. May be NULL. */
     xover_status (*check_callback)(struct device *device, bool is_forced);
     /* Bracket a variant's callback: enter fills work->context and work->device, and makes a CUDA
      * context current until leave. */
@@ -158,10 +179,7 @@ struct backend {
     void (*leave)(struct device *device);
 };
 
-/* NULL for the CPU. A back end left out of the build lists nothing, and says so. */
+/* A back end left out of the build lists nothing, and says so. */
 const struct backend *backend_of(xover_backend backend);
-
-/* "cpu", "opencl", "cuda" */
-const char *backend_name(xover_backend backend);
 
 #endif

@@ -13,7 +13,8 @@
     }                                                                                            \
     const struct backend backend_variable = {.list = list_##backend_variable};
 
-extern const struct backend opencl_backend, cuda_backend;
+#define DECLARE(name) extern const struct backend name##_backend;
+BACKENDS(DECLARE)
 
 #ifndef XOVER_HAVE_OPENCL
 LEFT_OUT(opencl_backend, "OpenCL; install the OpenCL headers and build it again")
@@ -22,21 +23,9 @@ LEFT_OUT(opencl_backend, "OpenCL; install the OpenCL headers and build it again"
 LEFT_OUT(cuda_backend, "CUDA; install the CUDA Toolkit and build it again")
 #endif
 
-static const struct {
-    const char *name;
-    const struct backend *backend;
-} backends[BACKEND_COUNT] = {
-    [XOVER_CPU] = {"cpu", NULL},
-    [XOVER_OPENCL] = {"opencl", &opencl_backend},
-    [XOVER_CUDA] = {"cuda", &cuda_backend},
-};
-
 const struct backend *backend_of(xover_backend backend)
 {
-    return (size_t)backend < BACKEND_COUNT ? backends[backend].backend : NULL;
-}
-
-const char *backend_name(xover_backend backend)
-{
-    return (size_t)backend < BACKEND_COUNT ? backends[backend].name : "unknown";
+#define ADDRESS(name) &name##_backend,
+    static const struct backend *const backends[] = {BACKENDS(ADDRESS)};
+    return backends[backend];
 }

@@ -1,9 +1,18 @@
 /* Reads devices' names. */
 #include "src/core/device_name.h"
 
-#include "src/backend/backend.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
+
+#define NAME(name) #name,
+static const char *const names[] = {BACKENDS(NAME)};
+const int backend_count = XOVER_COUNT(names);
+_Static_assert(XOVER_COUNT(names) <= MAX_BACKENDS, "raise MAX_BACKENDS");
+
+const char *backend_name(xover_backend backend)
+{
+    return (size_t)backend < XOVER_COUNT(names) ? names[backend] : "unknown";
+}
 
 xover_status device_pattern_parse(const char *text, struct device_pattern *out)
 {
@@ -16,7 +25,7 @@ xover_status device_pattern_parse(const char *text, struct device_pattern *out)
         at = skip_spaces(at + 1);
         is_valid = read_integer(&at, &index) && index >= 0 && index < MAX_BACKEND_DEVICES;
     }
-    for (int backend = 0; is_valid && !*skip_spaces(at) && backend < BACKEND_COUNT; backend++) {
+    for (int backend = 0; is_valid && !*skip_spaces(at) && backend < backend_count; backend++) {
         if (name_is_like(name, length, backend_name((xover_backend)backend)) &&
             (backend != XOVER_CPU || index == NONE)) {
             *out = (struct device_pattern){(xover_backend)backend, (int)index};

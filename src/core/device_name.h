@@ -2,6 +2,7 @@
 #ifndef XOVER_CORE_DEVICE_NAME_H
 #define XOVER_CORE_DEVICE_NAME_H
 
+#include "src/core/backends.h"
 #include "src/core/description.h"
 
 struct device_pattern {

@@ -1,5 +1,5 @@
 /* Checks and compiles the description of one variant, and makes its key. */
-#include "src/backend/backend.h"
+#include "src/core/backends.h"
 #include "src/core/checker.h"
 #include "src/core/hash.h"
 #include "src/core/text.h"
@@ -80,7 +80,7 @@ static xover_status compile_parameters(struct variant *variant, const char *name
 
 static xover_status check_kind(const xover_variant *given)
 {
-    if ((unsigned)given->backend >= BACKEND_COUNT)
+    if ((unsigned)given->backend >= (unsigned)backend_count)
         return refuse("backend is not XOVER_CPU, XOVER_OPENCL or XOVER_CUDA");
     if (!!given->function + !!given->source + !!given->callback != 1)
         return refuse("exactly one of function, source and callback must be set");

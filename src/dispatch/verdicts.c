@@ -1,7 +1,6 @@
 /* Keeps what was rejected, and its unverified siblings, from running. */
 #include "src/dispatch/verdicts.h"
 
-#include "src/backend/backend.h"
 #include "src/core/hash.h"
 #include "src/core/status.h"
 

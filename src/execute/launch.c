@@ -210,7 +210,9 @@ static xover_status launch_callback(struct run *run, struct device_state *device
                                     const struct stage *stage, xover_work *work, bool *has_begun)
 {
     work->queue = run_queue(run, device);
-    xover_status status = device->driver->check_callback(device->handle, stage->is_forced);
+    xover_status status = device->driver->check_callback
+                              ? device->driver->check_callback(device->handle, stage->is_forced)
+                              : XOVER_OK;
     if (!status)
         status = device->driver->enter(device->handle, work);
     if (status)

@@ -36,9 +36,13 @@ static xover_status enqueue_copy(struct run *run, xover_buffer *buffer, struct b
         return status ? status : run_enqueued(run, device, "download", start_ns, 0);
     }
     host_block_pin(buffer->host_block, device);
-    struct transfer transfer = {buffer->host,      buffer_stride(buffer, CPU_ID),
-                                block->memory,     buffer_stride(buffer, device->id),
-                                buffer->row_bytes, buffer->rows};
+    struct transfer transfer = {buffer->host,
+                                buffer_stride(buffer, CPU_ID),
+                                block->memory,
+                                buffer_stride(buffer, device->id),
+                                buffer->row_bytes,
+                                buffer->rows,
+                                0};
     bool is_upload = direction == UPLOAD;
     status = (is_upload ? device->driver->upload : device->driver->download)(device->handle, queue,
                                                                              &transfer);

@@ -100,9 +100,9 @@ struct xover_context {
     struct binding *bindings;
     struct device_state *devices[MAX_DEVICES];
     _Atomic size_t device_count;
-    bool is_listed[BACKEND_COUNT];
-    char absence[BACKEND_COUNT][REASON_BYTES]; /* why a listed back end has no devices */
-    uint32_t allowed_indices[BACKEND_COUNT];
+    bool is_listed[MAX_BACKENDS];
+    char absence[MAX_BACKENDS][REASON_BYTES]; /* why a listed back end has no devices */
+    uint32_t allowed_indices[MAX_BACKENDS];
     bool allows_integrated;
     LIST_HEAD(, owned) owned;
 

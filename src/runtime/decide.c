@@ -92,7 +92,7 @@ static bool list_for_rule(xover_context *ctx, const struct question *question)
 {
     const struct rule *rule = question->forced;
     bool has_listed = false;
-    for (xover_backend backend = XOVER_OPENCL; rule && (int)backend < BACKEND_COUNT; backend++) {
+    for (xover_backend backend = XOVER_OPENCL; rule && (int)backend < backend_count; backend++) {
         struct schedule schedule;
         if (devices_are_listed(ctx, backend) || is_barred_by_fork(ctx, backend) ||
             !(rule->has_device

@@ -140,7 +140,7 @@ static void retire(struct device_state *device, const char *cause)
 
 void device_note_failure(struct device_state *device)
 {
-    if (device->driver && device->is_started && !is_barred_by_fork(device->ctx, device->backend) &&
+    if (device->is_started && !is_barred_by_fork(device->ctx, device->backend) &&
         device->driver->is_lost(device->handle))
         retire(device, "it was lost");
 }

@@ -50,7 +50,7 @@ static void format_macro(char text[MACRO_BYTES], const char *name, int64_t value
 static uint64_t program_key(const struct device_state *device, const struct program_source *source)
 {
     uint64_t key = hash_text(hash_number(0, device->backend), device->info.name);
-    key = hash_text(key, device->backend == XOVER_OPENCL ? device->info.driver : NULL);
+    key = hash_text(key, device->driver->image_needs_driver ? device->info.driver : NULL);
     for (size_t i = 0; i < source->macro_count; i++)
         key = hash_text(key, source->macros[i]);
     return hash_text(key, source->text);
@@ -114,16 +114,16 @@ static xover_status set_up(struct device_state *device, struct prepared_variant 
                            const xover_variant *given)
 {
     xover_work work = {.queue = device->queue};
-    xover_status status =
-        device->driver ? device->driver->check_callback(device->handle, true) : XOVER_OK;
-    if (!status && device->driver)
+    xover_status status = device->driver->check_callback
+                              ? device->driver->check_callback(device->handle, true)
+                              : XOVER_OK;
+    if (!status)
         status = device->driver->enter(device->handle, &work);
     if (status)
         return status;
     xover_set_error(XOVER_OK, "its set-up failed");
     status = given->setup(&work, &prepared->state);
-    if (device->driver)
-        device->driver->leave(device->handle);
+    device->driver->leave(device->handle);
     return status;
 }
 
@@ -195,7 +195,7 @@ static void tear_down(struct device_state *device, const struct prepared_variant
     if (prepared->failure || !given->teardown)
         return;
     /* Its host memory must be freed even if the device is lost. */
-    bool is_entered = device->driver && device->driver->enter(device->handle, &work) == XOVER_OK;
+    bool is_entered = device->driver->enter(device->handle, &work) == XOVER_OK;
     given->teardown(prepared->state);
     if (is_entered)
         device->driver->leave(device->handle);

@@ -22,8 +22,8 @@ static pthread_key_t number_key;
 static bool has_number_key;
 static bool is_taken[REUSED_NUMBERS]; /* by number, less 1 */
 static size_t last_number = REUSED_NUMBERS;
-static _Atomic bool is_loaded[BACKEND_COUNT];
-static bool is_inherited[BACKEND_COUNT];
+static _Atomic bool is_loaded[MAX_BACKENDS];
+static bool is_inherited[MAX_BACKENDS];
 
 static void before_fork(void)
 {
@@ -42,7 +42,7 @@ static void after_fork(void)
 /* The locks that are held around drivers cannot be waited for, so the child makes them anew. */
 static void after_fork_in_child(void)
 {
-    for (size_t i = 0; i < BACKEND_COUNT; i++)
+    for (size_t i = 0; i < MAX_BACKENDS; i++)
         is_inherited[i] = is_loaded[i];
     for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link)) {
         ctx->is_forked = true;

@@ -92,7 +92,7 @@ static bool is_allowed(const struct device_state *device, const struct device_fa
     bool is_integrated = ctx->is_listed[device->backend]
                              ? device->info.shares_host_memory
                              : facts->results && facts->results->shares_host_memory;
-    if (device->backend == XOVER_OPENCL && ctx->table->snapshot->broken_icd && !device->is_started)
+    if (device->driver->loads_icds && ctx->table->snapshot->broken_icd && !device->is_started)
         return false;
     return device->id == CPU_ID || (ctx->allowed_indices[device->backend] >> device->index & 1) ||
            (ctx->allows_integrated && is_integrated);

@@ -289,8 +289,8 @@ struct rig_memory rig_memory_create_apart(size_t bytes)
 
 static struct transfer whole(const struct rig_memory *memory, const void *data)
 {
-    return (struct transfer){(void *)data,  memory->bytes, memory->memory,
-                             memory->bytes, memory->bytes, 1};
+    return (struct transfer){
+        (void *)data, memory->bytes, memory->memory, memory->bytes, memory->bytes, 1, 0};
 }
 
 void rig_memory_enqueue_write(const struct rig_memory *memory, const void *data)

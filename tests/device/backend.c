@@ -125,8 +125,8 @@ static void check_padded_copy(size_t host_stride, size_t memory_stride)
     memset(on_device, 0xdd, BYTES);
     memset(back, 0xbb, BYTES);
     struct transfer whole = packed(on_device, memory, BYTES);
-    struct transfer up = {from, host_stride, memory, memory_stride, ROW_BYTES, ROWS};
-    struct transfer down = {back, host_stride, memory, memory_stride, ROW_BYTES, ROWS};
+    struct transfer up = {from, host_stride, memory, memory_stride, ROW_BYTES, ROWS, 0};
+    struct transfer down = {back, host_stride, memory, memory_stride, ROW_BYTES, ROWS, 0};
     assert_ok(the.backend->upload(the.device, the.queue, &whole));
     assert_ok(the.backend->upload(the.device, the.queue, &up));
     assert_ok(the.backend->download(the.device, the.queue, &down));
@@ -285,6 +285,33 @@ static void a_device_opened_twice_has_one_context_and_ordered_queues(void **stat
         assert_int_equal(after[i], 10 * STEP);
 }
 
+static void an_event_orders_another_queue_and_can_be_reused(void **state)
+{
+    (void)state;
+    void *queue, *event = NULL;
+    uint32_t before[1000] = {0}, after[1000] = {0}, addend = 1;
+    uint64_t n = XOVER_COUNT(before);
+    struct transfer up = packed(before, memory, sizeof before);
+    struct transfer down = packed(after, memory, sizeof after);
+    struct launch launch = add_launch(&memory, &n, &addend);
+    assert_ok(the.backend->create_queue(the.device, &queue));
+    assert_ok(the.backend->upload(the.device, the.queue, &up));
+    for (uint32_t round = 1; round <= 2; round++) {
+        assert_ok(the.backend->launch(the.device, the.queue, entry_named("add"), &launch));
+        assert_ok(the.backend->record(the.device, the.queue, &event));
+        assert_ok(the.backend->follow(the.device, queue, event));
+        assert_ok(the.backend->download(the.device, queue, &down));
+        assert_ok(the.backend->record(the.device, queue, &event));
+        if (round == 1)
+            assert_ok(the.backend->wait_event(the.device, event));
+        for (bool is_done = round == 1; !is_done;)
+            assert_ok(the.backend->poll_event(the.device, event, &is_done));
+        assert_int_equal(after[n - 1], round * STEP);
+    }
+    the.backend->release_event(the.device, event);
+    the.backend->destroy_queue(the.device, queue);
+}
+
 static void the_applications_memory_is_used_in_its_own_context(void **state)
 {
     (void)state;
@@ -431,6 +458,7 @@ int main(void)
         DEVICE_TEST(arguments_that_the_entry_does_not_take_are_refused),
         DEVICE_TEST(running_out_of_memory_leaves_the_device_good),
         DEVICE_TEST(a_device_opened_twice_has_one_context_and_ordered_queues),
+        DEVICE_TEST(an_event_orders_another_queue_and_can_be_reused),
         DEVICE_TEST(the_applications_memory_is_used_in_its_own_context),
         DEVICE_TEST(memory_that_is_not_the_queues_is_refused),
         DEVICE_TEST(threads_that_share_an_entry_keep_their_own_arguments),

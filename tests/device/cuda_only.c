@@ -109,7 +109,7 @@ static void a_copy_across_devices_is_in_order_on_both_queues(void **state)
         ROWS = 4,
         COLUMNS = 32
     };
-    struct device_rows from = {the.device, the.queue, NULL, COLUMNS}, to = {0};
+    struct device_rows from = {the.device, the.queue, NULL, COLUMNS, 0}, to = {0};
     unsigned char first[ROWS * COLUMNS], later[ROWS * COLUMNS] = {0}, got[ROWS * COLUMNS];
     for (size_t i = 0; i < sizeof first; i++)
         first[i] = (unsigned char)(i + 1);

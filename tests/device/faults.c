@@ -42,7 +42,7 @@ static xover_status use_session(struct session *session)
     const struct backend *backend = the.backend;
     struct device *device = session->device;
     size_t row_bytes = COLUMNS * sizeof **host;
-    struct transfer transfer = {host, sizeof *host, session->memory, row_bytes, row_bytes, ROWS};
+    struct transfer transfer = {host, sizeof *host, session->memory, row_bytes, row_bytes, ROWS, 0};
     uint64_t n = ROWS * COLUMNS;
     uint32_t addend = 1;
     struct launch launch = add_launch(&session->memory, &n, &addend);

@@ -58,7 +58,7 @@ struct entry *entry_named(const char *name)
 
 struct transfer packed(void *host, void *memory, size_t bytes)
 {
-    return (struct transfer){host, bytes, memory, bytes, bytes, 1};
+    return (struct transfer){host, bytes, memory, bytes, bytes, 1, 0};
 }
 
 struct launch add_launch(void **memory, uint64_t *n, uint32_t *addend)

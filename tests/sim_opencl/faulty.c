@@ -170,6 +170,12 @@ static cl_int wrap_clFinish(cl_command_queue queue)
     return error != CL_SUCCESS ? error : injected("clFinish");
 }
 
+static cl_int wrap_clWaitForEvents(cl_uint count, const cl_event *events)
+{
+    cl_int error = pocl.clWaitForEvents(count, events);
+    return error != CL_SUCCESS ? error : injected("clWaitForEvents");
+}
+
 static cl_int wrap_clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t bytes,
                                    void *value, size_t *needed_bytes)
 {
@@ -241,6 +247,7 @@ static void rewrite_table(cl_icd_dispatch *table)
 #define REWRITE(name, ...) table->name = wrap_##name;
     WRAPPED(REWRITE, REWRITE)
     table->clFinish = wrap_clFinish;
+    table->clWaitForEvents = wrap_clWaitForEvents;
     table->clGetDeviceInfo = wrap_clGetDeviceInfo;
     if (is_like_nvidia()) {
         table->clGetKernelWorkGroupInfo = limited_group_info;

@@ -94,7 +94,7 @@ int command_kernels(const struct invocation *invocation)
         if (known->origin == ORIGIN_DATABASE)
             print_wrapped(2, "described in the database; calibrating it needs its module");
         print_dimensions(known->description);
-        for (int backend = 0; backend < BACKEND_COUNT; backend++)
+        for (int backend = 0; backend < backend_count; backend++)
             print_variants(known->description, (xover_backend)backend);
     }
     return EXIT_DONE;

@@ -31,7 +31,7 @@ struct route {
 
 static xover_status time_copies(const struct route *route, size_t bytes, double ns[DIRECTION_COUNT])
 {
-    struct transfer transfer = {route->host, bytes, route->memory, bytes, bytes, 1};
+    struct transfer transfer = {route->host, bytes, route->memory, bytes, bytes, 1, 0};
     xover_status status = XOVER_OK;
     for (int direction = 0; status == XOVER_OK && direction < DIRECTION_COUNT; direction++) {
         uint64_t start_ns = os_now_ns();

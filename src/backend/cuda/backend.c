@@ -31,28 +31,18 @@ static xover_status start(struct cuda_device *device)
         status = CUDA_CALL(device, cuCtxGetId, device->context, &device->context_id);
         device->has_context_id = !status;
     }
+    void *stream = NULL;
     if (!status)
-        status = cuda_push(device);
-    if (status)
-        return status;
-    /* Non-blocking, so that xover and the application's default stream never wait for each other
-     * unless `order` says so. */
-    CUstream stream;
-    status = CUDA_CALL(device, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-    if (!status)
-        device->stream = stream;
-    cuda_pop(device);
+        status = cuda_create_queue((struct device *)device, &stream);
+    device->stream = stream;
     return status;
 }
 
 static void close_device(struct device *handle)
 {
     struct cuda_device *device = cuda_device(handle);
-    if (device->stream && cuda_push_to_clean_up(device)) {
-        (void)CUDA_CLEAN_UP(device, cuStreamSynchronize, device->stream);
-        (void)CUDA_CLEAN_UP(device, cuStreamDestroy_v2, device->stream);
-        cuda_pop(device);
-    }
+    if (device->stream)
+        cuda_destroy_queue(handle, device->stream);
     if (device->is_primary)
         release_primary(device);
     free(device);
@@ -86,26 +76,9 @@ static bool is_lost(struct device *device)
     return atomic_load(&cuda_device(device)->is_lost);
 }
 
-static xover_status wait_for(struct device *handle, void *queue)
-{
-    struct cuda_device *device = cuda_device(handle);
-    xover_status status = cuda_push_for_stream(device, queue);
-    if (status)
-        return status;
-    status = CUDA_CALL(device, cuStreamSynchronize, queue);
-    cuda_pop(device);
-    return status;
-}
-
 static xover_status order(struct device *device, void *first, void *then)
 {
     return cuda_order(cuda_device(device), first, cuda_device(device), then);
-}
-
-static xover_status check_callback(struct device *device, bool is_forced)
-{
-    (void)device, (void)is_forced;
-    return XOVER_OK;
 }
 
 static xover_status enter(struct device *handle, xover_work *work)
@@ -122,6 +95,7 @@ static void leave(struct device *device)
 }
 
 const struct backend cuda_backend = {
+    .has_addresses = true,
     .list = cuda_list,
     .locate = cuda_locate,
     .open = open_device,
@@ -135,16 +109,22 @@ const struct backend cuda_backend = {
     .download = cuda_download,
     .copy_across = cuda_copy_across,
     .launch = cuda_launch,
-    .wait = wait_for,
+    .wait = cuda_wait,
     .order = order,
     .is_capturing = cuda_is_capturing,
+    .create_queue = cuda_create_queue,
+    .destroy_queue = cuda_destroy_queue,
+    .record = cuda_record,
+    .wait_event = cuda_wait_event,
+    .poll_event = cuda_poll_event,
+    .follow = cuda_follow,
+    .release_event = cuda_release_event,
     .build = cuda_build,
     .find_entry = cuda_find_entry,
     .entry_limits = cuda_entry_limits,
     .check_launch = cuda_check_launch,
     .program_image = cuda_program_image,
     .destroy_program = cuda_destroy_program,
-    .check_callback = check_callback,
     .enter = enter,
     .leave = leave,
 };

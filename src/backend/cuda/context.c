@@ -114,33 +114,3 @@ xover_status cuda_push_for_stream(struct cuda_device *device, CUstream stream)
         cuda_pop(device);
     return status;
 }
-
-static xover_status follow(struct cuda_device *device, CUstream stream, CUevent event)
-{
-    xover_status status = cuda_push_for_stream(device, stream);
-    if (status)
-        return status;
-    status = CUDA_CALL(device, cuStreamWaitEvent, stream, event, 0);
-    cuda_pop(device);
-    return status;
-}
-
-xover_status cuda_order(struct cuda_device *device, CUstream first, struct cuda_device *then_device,
-                        CUstream then)
-{
-    if (first == then && device->context == then_device->context)
-        return XOVER_OK;
-    xover_status status = cuda_push_for_stream(device, first);
-    if (status)
-        return status;
-    CUevent done = NULL;
-    status = CUDA_CALL(device, cuEventCreate, &done, CU_EVENT_DISABLE_TIMING);
-    if (!status) {
-        status = CUDA_CALL(device, cuEventRecord, done, first);
-        if (!status)
-            status = follow(then_device, then, done);
-        (void)CUDA_CLEAN_UP(device, cuEventDestroy_v2, done);
-    }
-    cuda_pop(device);
-    return status;
-}

@@ -28,7 +28,9 @@
     X(cuDriverGetVersion)           \
     X(cuEventCreate)                \
     X(cuEventDestroy_v2)            \
+    X(cuEventQuery)                 \
     X(cuEventRecord)                \
+    X(cuEventSynchronize)           \
     X(cuFuncGetAttribute)           \
     X(cuGetErrorName)               \
     X(cuInit)                       \
@@ -125,6 +127,16 @@ void cuda_pop(struct cuda_device *device);
 CUresult cuda_relax_capture(void);
 void cuda_restore_capture(void);
 xover_status cuda_is_capturing(struct device *handle, void *queue, bool *out);
+
+/* queues.c */
+xover_status cuda_create_queue(struct device *handle, void **queue);
+void cuda_destroy_queue(struct device *handle, void *queue);
+xover_status cuda_wait(struct device *handle, void *queue);
+xover_status cuda_record(struct device *handle, void *queue, void **event);
+xover_status cuda_wait_event(struct device *handle, void *event);
+xover_status cuda_poll_event(struct device *handle, void *event, bool *is_done);
+xover_status cuda_follow(struct device *handle, void *queue, void *event);
+void cuda_release_event(struct device *handle, void *event);
 /* Makes later work on `then` follow the work now on `first`. */
 xover_status cuda_order(struct cuda_device *device, CUstream first, struct cuda_device *then_device,
                         CUstream then);

@@ -108,36 +108,6 @@ static bool is_lost(struct device *device)
     return atomic_load(&opencl_device(device)->is_lost);
 }
 
-static xover_status wait_for(struct device *handle, void *queue)
-{
-    struct opencl_device *device = opencl_device(handle);
-    xover_status status = OPENCL_CALL(device, clFinish, queue);
-    /* OpenCL has no code for a lost device, and a fault may be reported as a lack of resources.
-     * A queue that fails again with nothing more on it will never work. */
-    if (status && opencl.clFinish(queue) != CL_SUCCESS) {
-        atomic_store(&device->is_lost, true);
-        return XOVER_ERROR_DEVICE;
-    }
-    return status;
-}
-
-static xover_status order(struct device *handle, void *first, void *then)
-{
-    struct opencl_device *device = opencl_device(handle);
-    if (first == then)
-        return XOVER_OK;
-    cl_event done;
-    xover_status status = OPENCL_CALL(device, clEnqueueMarkerWithWaitList, first, 0, NULL, &done);
-    if (status)
-        return status;
-    /* Waiting on `then` would not submit the work on `first`. */
-    status = OPENCL_CALL(device, clFlush, first);
-    if (!status)
-        status = OPENCL_CALL(device, clEnqueueBarrierWithWaitList, then, 1, &done, NULL);
-    opencl.clReleaseEvent(done);
-    return status;
-}
-
 /* Nothing says when a callback compiles, so each call gets the check that is quick. */
 static xover_status check_callback(struct device *device, bool is_forced)
 {
@@ -157,6 +127,9 @@ static void leave(struct device *device)
 }
 
 const struct backend opencl_backend = {
+    .compiles_at_launch = true,
+    .image_needs_driver = true,
+    .loads_icds = true,
     .list = opencl_list,
     .locate = opencl_locate,
     .open = open_device,
@@ -170,9 +143,17 @@ const struct backend opencl_backend = {
     .unpin = opencl_unpin,
     .upload = opencl_upload,
     .download = opencl_download,
+    .copy_within = opencl_copy_within,
     .launch = opencl_launch,
-    .wait = wait_for,
-    .order = order,
+    .wait = opencl_wait,
+    .order = opencl_order,
+    .create_queue = opencl_create_queue,
+    .destroy_queue = opencl_destroy_queue,
+    .record = opencl_record,
+    .wait_event = opencl_wait_event,
+    .poll_event = opencl_poll_event,
+    .follow = opencl_follow,
+    .release_event = opencl_release_event,
     .build = opencl_build,
     .find_entry = opencl_find_entry,
     .entry_limits = opencl_entry_limits,

@@ -90,28 +90,43 @@ void opencl_unpin(struct device *device, void *handle)
     free(pin);
 }
 
-static const size_t origin[3] = {0, 0, 0};
+#define ORIGIN(offset, stride) ((const size_t[3]){(offset) % (stride), (offset) / (stride), 0})
+
+static const size_t start[3] = {0, 0, 0};
 
 xover_status opencl_upload(struct device *handle, void *queue, const struct transfer *transfer)
 {
     struct opencl_device *device = opencl_device(handle);
     if (is_packed(transfer))
-        return OPENCL_CALL(device, clEnqueueWriteBuffer, queue, transfer->memory, CL_FALSE, 0,
-                           transfer->row_bytes * transfer->rows, transfer->host, 0, NULL, NULL);
+        return OPENCL_CALL(device, clEnqueueWriteBuffer, queue, transfer->memory, CL_FALSE,
+                           transfer->memory_offset, transfer->row_bytes * transfer->rows,
+                           transfer->host, 0, NULL, NULL);
     const size_t region[3] = {transfer->row_bytes, transfer->rows, 1};
-    return OPENCL_CALL(device, clEnqueueWriteBufferRect, queue, transfer->memory, CL_FALSE, origin,
-                       origin, region, transfer->memory_stride, 0, transfer->host_stride, 0,
-                       transfer->host, 0, NULL, NULL);
+    return OPENCL_CALL(device, clEnqueueWriteBufferRect, queue, transfer->memory, CL_FALSE,
+                       ORIGIN(transfer->memory_offset, transfer->memory_stride), start, region,
+                       transfer->memory_stride, 0, transfer->host_stride, 0, transfer->host, 0,
+                       NULL, NULL);
 }
 
 xover_status opencl_download(struct device *handle, void *queue, const struct transfer *transfer)
 {
     struct opencl_device *device = opencl_device(handle);
     if (is_packed(transfer))
-        return OPENCL_CALL(device, clEnqueueReadBuffer, queue, transfer->memory, CL_FALSE, 0,
-                           transfer->row_bytes * transfer->rows, transfer->host, 0, NULL, NULL);
+        return OPENCL_CALL(device, clEnqueueReadBuffer, queue, transfer->memory, CL_FALSE,
+                           transfer->memory_offset, transfer->row_bytes * transfer->rows,
+                           transfer->host, 0, NULL, NULL);
     const size_t region[3] = {transfer->row_bytes, transfer->rows, 1};
-    return OPENCL_CALL(device, clEnqueueReadBufferRect, queue, transfer->memory, CL_FALSE, origin,
-                       origin, region, transfer->memory_stride, 0, transfer->host_stride, 0,
-                       transfer->host, 0, NULL, NULL);
+    return OPENCL_CALL(device, clEnqueueReadBufferRect, queue, transfer->memory, CL_FALSE,
+                       ORIGIN(transfer->memory_offset, transfer->memory_stride), start, region,
+                       transfer->memory_stride, 0, transfer->host_stride, 0, transfer->host, 0,
+                       NULL, NULL);
+}
+
+xover_status opencl_copy_within(struct device_rows from, struct device_rows to, size_t row_bytes,
+                                size_t rows)
+{
+    const size_t region[3] = {row_bytes, rows, 1};
+    return OPENCL_CALL(opencl_device(to.device), clEnqueueCopyBufferRect, to.queue, from.memory,
+                       to.memory, ORIGIN(from.offset, from.stride), ORIGIN(to.offset, to.stride),
+                       region, from.stride, 0, to.stride, 0, 0, NULL, NULL);
 }

@@ -21,6 +21,7 @@
     X(clCreateProgramWithBinary)    \
     X(clCreateProgramWithSource)    \
     X(clEnqueueBarrierWithWaitList) \
+    X(clEnqueueCopyBufferRect)      \
     X(clEnqueueMapBuffer)           \
     X(clEnqueueMarkerWithWaitList)  \
     X(clEnqueueNDRangeKernel)       \
@@ -34,6 +35,7 @@
     X(clGetCommandQueueInfo)        \
     X(clGetDeviceIDs)               \
     X(clGetDeviceInfo)              \
+    X(clGetEventInfo)               \
     X(clGetKernelInfo)              \
     X(clGetKernelWorkGroupInfo)     \
     X(clGetMemObjectInfo)           \
@@ -48,7 +50,8 @@
     X(clReleaseMemObject)           \
     X(clReleaseProgram)             \
     X(clRetainContext)              \
-    X(clSetKernelArg)
+    X(clSetKernelArg)               \
+    X(clWaitForEvents)
 
 struct opencl_functions {
 #define DECLARE(name) __typeof__(name) *(name);
@@ -134,6 +137,19 @@ xover_status opencl_pin(struct device *handle, void *host, size_t bytes, void **
 void opencl_unpin(struct device *device, void *handle);
 xover_status opencl_upload(struct device *handle, void *queue, const struct transfer *transfer);
 xover_status opencl_download(struct device *handle, void *queue, const struct transfer *transfer);
+xover_status opencl_copy_within(struct device_rows from, struct device_rows to, size_t row_bytes,
+                                size_t rows);
+
+/* queues.c */
+xover_status opencl_create_queue(struct device *handle, void **queue);
+void opencl_destroy_queue(struct device *handle, void *queue);
+xover_status opencl_wait(struct device *handle, void *queue);
+xover_status opencl_record(struct device *handle, void *queue, void **event);
+xover_status opencl_wait_event(struct device *handle, void *event);
+xover_status opencl_poll_event(struct device *handle, void *event, bool *is_done);
+xover_status opencl_follow(struct device *handle, void *queue, void *event);
+void opencl_release_event(struct device *handle, void *event);
+xover_status opencl_order(struct device *handle, void *first, void *then);
 
 /* program.c */
 xover_status opencl_build(struct device *handle, const struct program_source *source,
