@@ -56,6 +56,7 @@ struct request {
     double asked_size; /* of the largest shape that the user added; verification may go there */
     enum plan_effort effort;
     char profile[PROFILE_NAME_BYTES];
+    bool is_audit; /* every entry gets its full count of samples */
     bool cold;
     double interval_ns;
     size_t entry_count;

@@ -38,6 +38,24 @@ static double costs_at(void *user, double size, struct surface_estimate *costs)
     return is_valid ? extents.size : size;
 }
 
+/* Calibration may have gone on past the series' end. */
+static double series_top(const struct model *model, size_t series)
+{
+    const struct description *description = model->description;
+    double top = (double)description->series[series].given->max_size;
+    for (size_t i = 0; i < model->stored->contender_count; i++) {
+        const struct snapshot_contender *contender = &model->stored->contenders[i];
+        for (size_t j = 0; j < contender->point_count; j++) {
+            const uint64_t *shape = contender->shapes + j * description->dimension_count;
+            struct extents extents;
+            if (shape_extents(description, shape, &extents) == XOVER_OK && extents.size > top &&
+                shape_lies_on_series(description, series, shape, extents.size))
+                top = extents.size;
+        }
+    }
+    return top;
+}
+
 /* Appends one ladder; false if memory ran out. */
 static bool walk_series(struct walk *walk, size_t residency, struct computed_choice *out,
                         size_t *count)
@@ -50,7 +68,7 @@ static bool walk_series(struct walk *walk, size_t residency, struct computed_cho
         return true;
     size_t range_count =
         surface_ranges(costs_at, walk, walk->offers.count, (double)series->min_size,
-                       (double)series->max_size, ranges, MAX_RANGES);
+                       series_top(walk->model, walk->series), ranges, MAX_RANGES);
     struct computed_choice *last = NULL;
     for (const struct surface_range *range = ranges; range < ranges + range_count; range++) {
         if (range->column == SURFACE_NO_COLUMN)

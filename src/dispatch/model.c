@@ -88,6 +88,16 @@ static void fill_grid(const struct model *model, const struct sheet *sheet, stru
     }
 }
 
+static void share_transfers(const struct sheet *sheet, struct grid *grid)
+{
+    struct surface_pair pairs[MAX_SHEET_CONTENDERS];
+    for (size_t i = 0; i < sheet->count; i++)
+        pairs[i] = (struct surface_pair){sheet->contenders[i]->stored->device, i,
+                                         sheet->host_columns[i] ? sheet->host_columns[i] : i};
+    for (size_t row = 0; row < grid->shape_count; row++)
+        surface_share_transfers(grid->cells + row * grid->column_count, pairs, sheet->count);
+}
+
 static double least_ns(const struct sheet *sheet, const struct grid *grid, size_t row,
                        bool on_device)
 {
@@ -141,6 +151,7 @@ static bool build_sheet(const struct model *model, struct sheet *sheet)
     bool is_built = grid.shapes && grid.cells;
     if (is_built) {
         fill_grid(model, sheet, &grid);
+        share_transfers(sheet, &grid);
         sheet->cpu_only_size = find_cpu_only_size(sheet, &grid);
         sheet->surface = surface_create(model->description->axis_count, grid.shapes,
                                         grid.shape_count, grid.cells, grid.column_count);

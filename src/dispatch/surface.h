@@ -32,6 +32,16 @@ struct surface_estimate {
     double risk_ns;  /* a surcharge for being far from a measurement; 0 at a measured cell */
 };
 
+/* A schedule's two columns: with its data resident, and from the host. On the CPU they are one. */
+struct surface_pair {
+    size_t device, resident, host;
+};
+
+/* Transfers cost all of a device's schedules the same, so few are timed with them. This gives the
+ * others their times from the host, in one row of cells. */
+void surface_share_transfers(struct surface_cell *row, const struct surface_pair *pairs,
+                             size_t pair_count);
+
 /* One kernel's measurements for one combination of modes. A column is whatever the caller times:
  * a candidate with one residency. Immutable, so threads may share it. */
 struct surface;
@@ -72,8 +82,9 @@ struct surface_range {
 };
 
 /* Finds the winners from `min_size` to `max_size`, in order. A crossover must save more than
- * the curves' scatter could by luck. Returns the number of ranges, at most `capacity` (the least
- * useful are merged away), or 0 if memory ran out. */
+ * the curves' scatter could by luck, and each side must somewhere lead by more than the noise.
+ * Returns the number of ranges, at most `capacity` (the least useful are merged away), or 0 if
+ * memory ran out. */
 size_t surface_ranges(surface_cost_function *cost, void *user, size_t column_count, double min_size,
                       double max_size, struct surface_range *ranges, size_t capacity);
 

@@ -14,6 +14,8 @@
 #define FILLED_DOUBT 0.1f
 /* and this much more for each doubling to the column's nearest measurement. */
 #define FILLED_DOUBT_PER_DOUBLING 0.05f
+/* No noise makes a time look this many times the best. */
+#define LOST_RATIO 1.3
 /* Where the padding among the centres lies: further than any shape. */
 #define NOWHERE 1e6f
 
@@ -33,6 +35,35 @@ static int by_size(const void *left, const void *right)
 static double clamp(double value, double low, double high)
 {
     return value > high ? high : value > low ? value : low;
+}
+
+static bool is_timed(struct surface_cell cell)
+{
+    return cell.ns > 0.0 && cell.ns < INFINITY;
+}
+
+void surface_share_transfers(struct surface_cell *row, const struct surface_pair *pairs,
+                             size_t pair_count)
+{
+    const struct surface_pair *end = pairs + pair_count;
+    double best_ns = INFINITY;
+    for (const struct surface_pair *pair = pairs; pair < end; pair++)
+        best_ns = is_timed(row[pair->host]) ? fmin(best_ns, row[pair->host].ns) : best_ns;
+    for (const struct surface_pair *pair = pairs; pair < end; pair++) {
+        if (row[pair->host].ns != 0.0 || !is_timed(row[pair->resident]))
+            continue;
+        const struct surface_pair *fastest = NULL;
+        for (const struct surface_pair *other = pairs; other < end; other++)
+            if (other->device == pair->device && is_timed(row[other->host]) &&
+                is_timed(row[other->resident]) &&
+                (!fastest || row[other->host].ns < row[fastest->host].ns))
+                fastest = other;
+        /* One that has lost even without transfers needs no more than that bound. */
+        if (fastest || row[pair->resident].ns > LOST_RATIO * best_ns)
+            row[pair->host] = row[pair->resident];
+        if (fastest)
+            row[pair->host].ns += fmax(row[fastest->host].ns - row[fastest->resident].ns, 0.0);
+    }
 }
 
 static float *take(float **next, size_t count)

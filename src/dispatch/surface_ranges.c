@@ -157,15 +157,44 @@ static void find_runs(struct scan *scan, double price)
     memmove(scan->runs, run, scan->run_count * sizeof *run);
 }
 
-/* Whether `winner` leads `rival` at a step by more than the noise, and more than the scatter. */
-static bool leads_clearly(const struct scan *scan, size_t step, size_t winner, size_t rival)
+/* Whether `winner` leads `rival` at a step by more than the noise, and more than `scatter`. */
+static bool leads(const struct scan *scan, size_t step, size_t winner, size_t rival, double scatter)
 {
     const struct surface_estimate *costs = costs_at(scan, step);
     double winner_ns = total_ns(costs, winner), rival_ns = total_ns(costs, rival);
     if (isinf(winner_ns) || isinf(rival_ns))
         return winner == SURFACE_NO_COLUMN || !isinf(winner_ns);
     double noise_ns = costs[winner].noise_ns + costs[rival].noise_ns;
-    return rival_ns - winner_ns >= fmax(noise_ns, 2.0 * scan->scatter * winner_ns);
+    return rival_ns - winner_ns >= fmax(noise_ns, 2.0 * scatter * winner_ns);
+}
+
+/* The earlier column is the simpler one, so it has less to prove. */
+static bool ever_leads(const struct scan *scan, const struct run *run, size_t rival)
+{
+    for (size_t step = run->first; step <= run->last; step++)
+        if (leads(scan, step, run->column, rival, run->column < rival ? 0.0 : scan->scatter))
+            return true;
+    return false;
+}
+
+/* Gives a run to a neighbour that it never clearly leads. False if there is no such run. */
+static bool absorb_a_run(struct scan *scan)
+{
+    for (struct run *run = scan->runs; run + 1 < scan->runs + scan->run_count; run++) {
+        struct run *early = run[0].column < run[1].column ? run : run + 1;
+        struct run *late = early == run ? run + 1 : run;
+        size_t column = early->column;
+        if (late->column != column && ever_leads(scan, late, column)) {
+            if (ever_leads(scan, early, late->column))
+                continue;
+            column = late->column;
+        }
+        *run = (struct run){column, run[0].first, run[1].last};
+        scan->run_count--;
+        memmove(run + 1, run + 2, (size_t)(scan->runs + scan->run_count - run - 1) * sizeof *run);
+        return true;
+    }
+    return false;
 }
 
 static bool upper_wins(const struct surface_estimate *costs, size_t lower, size_t upper)
@@ -198,9 +227,9 @@ static void place_crossover(const struct scan *scan, size_t index, struct surfac
         }
     }
     size_t from = lower->last, to = upper->first;
-    while (from > lower->first && !leads_clearly(scan, from, lower->column, upper->column))
+    while (from > lower->first && !leads(scan, from, lower->column, upper->column, scan->scatter))
         from--;
-    while (to < upper->last && !leads_clearly(scan, to, upper->column, lower->column))
+    while (to < upper->last && !leads(scan, to, upper->column, lower->column, scan->scatter))
         to++;
     ranges[index - 1].max_size = last_below;
     ranges[index] = (struct surface_range){upper->column, first_above, INFINITY, scan->sizes[from],
@@ -236,6 +265,8 @@ size_t surface_ranges(surface_cost_function *cost, void *user, size_t column_cou
             find_runs(&scan, price);
             price *= 1.5;
         } while (scan.run_count > capacity);
+        while (absorb_a_run(&scan))
+            ;
         double first = scan.sizes[0];
         ranges[0] = (struct surface_range){scan.runs[0].column, first, INFINITY, first, first};
         for (size_t i = 1; i < scan.run_count; i++)

@@ -14,11 +14,16 @@ void machine_line(void *user, double size, struct surface_shape *shape)
     shape->size = floor(size);
 }
 
+double machine_fraction(uint64_t *state)
+{
+    return (double)(plan_random(state) >> 11) * 0x1p-53;
+}
+
 static double normal(uint64_t *state)
 {
     double sum = -6.0;
     for (int i = 0; i < 12; i++)
-        sum += (double)(plan_random(state) >> 11) * 0x1p-53;
+        sum += machine_fraction(state);
     return sum;
 }
 
@@ -58,6 +63,7 @@ static void answer(struct machine *machine, const struct plan_shape *at, struct 
 {
     static const double noise_factor[] = {3.0, 1.0, 0.6}, least_s[] = {0.5e-3, 3e-3, 9e-3};
     static const double calls[] = {5, 9, 23}, costly_calls[] = {3, 5, 11};
+    static const double spike_factor[] = {1.0, 0.3, 0.1};
     assert_false(entry->resident && machine->problem.groups[entry->candidate.group].is_cpu);
     double ns = machine->curve(entry->candidate, entry->resident, at);
     entry->outcome = ns == REJECT ? PLAN_REJECTED : ns == CANNOT_RUN ? PLAN_CANNOT_RUN : PLAN_TIMED;
@@ -68,6 +74,9 @@ static void answer(struct machine *machine, const struct plan_shape *at, struct 
     entry->ns = ns * machine->slowdown * exp(entry->noise * normal(&machine->random));
     if (machine->outlier_every && machine->answer_count % machine->outlier_every == 0)
         entry->ns *= 500.0;
+    if (machine->spike_chance > 0.0 &&
+        machine_fraction(&machine->random) < machine->spike_chance * spike_factor[effort])
+        entry->ns *= 2.0 * pow(15.0, machine_fraction(&machine->random));
     machine->clock_s +=
         fmax(least_s[effort], ns * 1e-9 * (ns > 5e6 ? costly_calls : calls)[effort]);
 }
@@ -144,23 +153,32 @@ void verdict_load(struct verdict *verdict, const struct machine *machine, const 
         MOST_SHAPES = 256
     };
     static struct surface_shape shapes[MOST_SHAPES];
+    static struct surface_cell rows[MOST_SHAPES][2 * PLAN_MAX_CONTENDERS];
     static struct surface_cell cells[MOST_SHAPES * PLAN_MAX_CONTENDERS];
-    memset(cells, 0, sizeof cells);
+    memset(rows, 0, sizeof rows);
     size_t count = plan_contenders(plan, modes, verdict->columns), shape_count = 0;
     for (size_t i = 0; i < machine->known_count; i++) {
         const struct plan_known *known = &machine->known[i];
         size_t column = 0, row = 0;
         while (column < count && !same_candidate(verdict->columns[column], known->entry.candidate))
             column++;
-        if (column == count || known->at.modes != modes || known->entry.resident != resident)
+        if (column == count || known->at.modes != modes)
             continue;
         while (row < shape_count && !same_shape(&shapes[row], &known->at.shape))
             row++;
         assert_true(row < MOST_SHAPES);
         shape_count += row == shape_count;
         shapes[row] = known->at.shape;
-        cells[row * count + column] = (struct surface_cell){
+        rows[row][known->entry.resident * count + column] = (struct surface_cell){
             known->entry.outcome == PLAN_TIMED ? known->entry.ns : INFINITY, known->entry.noise};
+    }
+    struct surface_pair pairs[PLAN_MAX_CONTENDERS];
+    for (size_t i = 0; i < count; i++)
+        pairs[i] = (struct surface_pair){machine->problem.groups[verdict->columns[i].group].device,
+                                         count + i, i};
+    for (size_t row = 0; row < shape_count; row++) {
+        surface_share_transfers(rows[row], pairs, count);
+        memcpy(&cells[row * count], &rows[row][resident * count], count * sizeof *cells);
     }
     verdict->column_count = count;
     verdict->curve = machine->curve;
@@ -184,7 +202,7 @@ struct plan_candidate verdict_choice(const struct verdict *verdict,
     return verdict->columns[column];
 }
 
-static double optimum_ns(const struct machine *machine, const struct plan_shape *at, bool resident)
+double machine_optimum_ns(const struct machine *machine, const struct plan_shape *at, bool resident)
 {
     double best_ns = INFINITY;
     for (size_t group = 0; group < machine->problem.group_count; group++) {
@@ -210,7 +228,7 @@ struct regret machine_regret(const struct machine *machine, const struct plan *p
         double size = given->min_size * pow(given->max_size / given->min_size, (i + 0.3) / steps);
         given->shape_at(given->user, size, &at.shape);
         double ratio = machine->curve(verdict_choice(&verdict, &at.shape), resident, &at) /
-                       optimum_ns(machine, &at, resident);
+                       machine_optimum_ns(machine, &at, resident);
         assert_true(ratio >= 1.0);
         regret.mean *= pow(ratio, 1.0 / steps);
         regret.worst = fmax(regret.worst, ratio);

@@ -28,6 +28,8 @@ struct machine {
     double first_use_s;   /* for each configuration of a device that is not the CPU */
     double budget_s;      /* 0: none */
     size_t outlier_every; /* every answer with such a number is 500 times too long; 0: none */
+    /* That a glance is 2 to 30 times too long. A median of more samples is spared more often. */
+    double spike_chance;
     size_t stop_at_batch; /* the measurer says stop after this many; 0: never */
     uint64_t random;
 
@@ -37,6 +39,9 @@ struct machine {
     struct plan_known *known; /* the latest answers, as a database would keep them */
     size_t known_count;
 };
+
+/* A seeded random number from 0 up to 1. */
+double machine_fraction(uint64_t *state);
 
 /* One dimension, which is the size. */
 void machine_line(void *user, double size, struct surface_shape *shape);
@@ -59,6 +64,9 @@ void verdict_load(struct verdict *verdict, const struct machine *machine, const 
                   size_t modes, bool resident);
 struct plan_candidate verdict_choice(const struct verdict *verdict,
                                      const struct surface_shape *shape);
+
+double machine_optimum_ns(const struct machine *machine, const struct plan_shape *at,
+                          bool resident);
 
 /* The worst and geometric mean regret along a series, against every configuration. */
 struct regret {

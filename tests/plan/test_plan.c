@@ -25,8 +25,9 @@ static const struct plan_group plain_groups[] = {{0, true, 0, 1, NULL}, {7, fals
 static const struct plan_group tuned_groups[] = {{0, true, 3, CPU_COUNT, &cpu_values[0][0]},
                                                  {7, false, 2, GPU_COUNT, &gpu_values[0][0]}};
 /* The second series is in place. */
-static const struct plan_series lines[] = {{machine_line, NULL, 16, LARGEST_SIZE, 0},
-                                           {machine_line, NULL, 16, LARGEST_SIZE, 5}};
+static const struct plan_series lines[] = {
+    {.shape_at = machine_line, .min_size = 16, .max_size = LARGEST_SIZE},
+    {.shape_at = machine_line, .min_size = 16, .max_size = LARGEST_SIZE, .modes = 5}};
 
 static int list_configurations(void **state)
 {
@@ -446,6 +447,39 @@ static void million_configurations_are_searched_in_a_few_hundred(void **state)
     free(values);
 }
 
+/* Tunes a series that ends at a million and may reach 1,000 times as far. */
+static double largest_tuned_size(curve_function *curve, struct plan_candidate *winner)
+{
+    const struct plan_series line = {
+        .shape_at = machine_line, .min_size = 16, .max_size = 1e6, .reach_size = 1e9};
+    struct machine machine = machine_of(plain_groups, curve, 1);
+    machine.problem.series = &line;
+    plan_destroy(machine_tune(&machine, PLAN_DONE));
+    size_t batch_count = machine.batch_count;
+    struct plan *plan = machine_tune(&machine, PLAN_DONE);
+    assert_int_equal(machine.batch_count, batch_count);
+    double largest = 0.0;
+    for (size_t i = 0; i < machine.known_count; i++)
+        largest = fmax(largest, machine.known[i].at.shape.size);
+    struct verdict verdict;
+    verdict_load(&verdict, &machine, plan, 0, false);
+    *winner = verdict_choice(&verdict, &(struct surface_shape){{500000000}, 5e8});
+    surface_destroy(verdict.surface);
+    machine_release(&machine, plan);
+    return largest;
+}
+
+static void series_goes_on_only_while_a_loser_gains(void **state)
+{
+    (void)state;
+    struct plan_candidate winner;
+    planted_size = 1e7;
+    assert_within(largest_tuned_size(one_crossover, &winner), 1.6e7, 0.0);
+    assert_int_equal(winner.group, GPU);
+    assert_within(largest_tuned_size(no_crossover, &winner), 1e6, 0.0);
+    assert_int_equal(winner.group, CPU);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -456,6 +490,7 @@ int main(void)
         cmocka_unit_test(saw_teeth_are_followed_between_measurements),
         cmocka_unit_test(outliers_change_no_decision),
         cmocka_unit_test(every_device_gets_its_best_schedule_at_every_size),
+        cmocka_unit_test(series_goes_on_only_while_a_loser_gains),
         cmocka_unit_test(late_winner_is_not_dropped),
         cmocka_unit_test(quick_phase_is_usable_and_keeps_its_allowance),
         cmocka_unit_test(same_seed_asks_the_same_questions),

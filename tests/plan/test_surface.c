@@ -263,6 +263,40 @@ static void scatter_makes_no_crossover(void **state)
     assert_true(ranges[1].column == 1 && ranges[1].low_size <= 1e5 && ranges[1].high_size >= 1e5);
 }
 
+/* The second column is within the noise of the first, on either side, until it wins at `*user`. */
+static double tied_costs(void *user, double size, struct surface_estimate *costs)
+{
+    size = floor(size);
+    costs[0] = (struct surface_estimate){1000.0, 30.0, 0.0};
+    costs[1] = (struct surface_estimate){size < 1e3                     ? 1050.0
+                                         : size < *(const double *)user ? 950.0
+                                                                        : 500.0,
+                                         30.0, 0.0};
+    return size;
+}
+
+static void change_within_the_noise_is_no_crossover(void **state)
+{
+    (void)state;
+    struct surface_range ranges[24];
+    assert_int_equal(surface_ranges(tied_costs, &(double){INFINITY}, 2, 10.0, 1e7, ranges, 24), 1);
+    assert_int_equal(ranges[0].column, 0);
+    assert_int_equal(surface_ranges(tied_costs, &(double){1e6}, 2, 10.0, 1e7, ranges, 24), 1);
+    assert_int_equal(ranges[0].column, 1);
+}
+
+static void schedules_of_a_device_share_its_transfers(void **state)
+{
+    (void)state;
+    const struct surface_pair pairs[] = {{1, 0, 1}, {1, 2, 3}, {2, 4, 5}};
+    struct surface_cell row[] = {{100, 0}, {400, 0}, {900, 0}, {0, 0}, {50, 0}, {0, 0}};
+    surface_share_transfers(row, pairs, 3);
+    assert_true(row[1].ns == 400.0 && row[3].ns == 1200.0 && row[5].ns == 0.0);
+    row[4].ns = 2000.0;
+    surface_share_transfers(row, pairs, 3);
+    assert_true(row[5].ns == 2000.0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +311,8 @@ int main(void)
         cmocka_unit_test(tie_within_noise_goes_to_the_earlier),
         cmocka_unit_test(ranges_meet_at_adjacent_sizes_without_slivers),
         cmocka_unit_test(scatter_makes_no_crossover),
+        cmocka_unit_test(change_within_the_noise_is_no_crossover),
+        cmocka_unit_test(schedules_of_a_device_share_its_transfers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

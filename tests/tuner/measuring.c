@@ -98,12 +98,12 @@ static void a_kernel_that_feeds_on_its_output_is_never_given_denormals(void **st
     assert_string_equal(query("SELECT reason FROM rejections"), "");
 }
 
-static void a_hopeless_device_is_not_run_at_large_sizes(void **state)
+static void a_device_that_its_own_growth_rules_out_is_not_run(void **state)
 {
     (void)state;
     give_gpus("a");
     setenv("SIM_CUDA_MEMORY_BYTES", "268435456", 1);
-    expect_xover(0, "calibrate --kernel test.small --shape n=8M");
+    expect_xover(0, "calibrate --kernel test.small --shape n=100k --shape n=500k --shape n=8M");
     assert_string_equal(query("SELECT DISTINCT device FROM timings WHERE size = 8000000"), "cpu");
     assert_string_equal(
         query("SELECT DISTINCT residency FROM timings WHERE device = 'cuda:0' ORDER BY 1"),
@@ -120,7 +120,7 @@ int main(void)
         IN_FOLDER(a_trace_saved_again_by_another_tool_is_understood),
         IN_FOLDER(the_librarys_own_trace_is_understood),
         IN_FOLDER(a_kernel_that_feeds_on_its_output_is_never_given_denormals),
-        IN_FOLDER(a_hopeless_device_is_not_run_at_large_sizes),
+        IN_FOLDER(a_device_that_its_own_growth_rules_out_is_not_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,13 +15,8 @@ enum {
 #define CHEAP_RATIO 2.5
 #define CLOSE_RATIO 1.3
 #define COSTLY_RATIO 1.12
-/* A race that is open within less noise than this costs too little to settle. */
-#define NOISE_WORTH_SETTLING 0.06
-
-struct roster {
-    struct plan_candidate contenders[PLAN_MAX_CONTENDERS];
-    size_t count, modes;
-};
+/* Past cheap calls, what a contender did here overrules its neighbours, give or take this much. */
+#define GLANCE_ERROR 1.1
 
 /* One device's part in a comparison at one site. */
 struct heat {
@@ -31,11 +26,21 @@ struct heat {
     enum plan_effort effort; /* the least that its entries need */
 };
 
-/* A hopeless device's costly calls get a glance at the schedules that won nearby, and no more. */
+/* Past cheap calls, a hopeless device gets only glances, */
 static bool only_glances(const struct plan *plan, const struct site *site, size_t device)
 {
-    return plan_expected_ns(plan, site, device) > PLAN_COSTLY_CALL_NS &&
+    return plan_expected_ns(plan, site, device) > PLAN_CHEAP_CALL_NS &&
            plan_is_hopeless(plan, site, device);
+}
+
+/* and none between two sizes at which it is hopeless. */
+static bool is_far_behind(const struct plan *plan, const struct site *site, size_t device)
+{
+    struct curve curve = {.device = device};
+    struct point low = plan_point_below(plan, site, &curve);
+    struct point high = plan_point_above(plan, site, &curve);
+    return low.site && high.site && only_glances(plan, high.site, device) &&
+           plan_is_hopeless(plan, low.site, device);
 }
 
 static bool was_compared(const struct plan *plan, const struct site *site, size_t device)
@@ -103,6 +108,8 @@ static void enter_contenders(const struct plan *plan, const struct site *site, s
         if (plan->groups[candidate->group].device != device)
             continue;
         double ratio = hopeful_ratio(plan, site, &vicinity, *candidate);
+        if (!is_cheap && plan_own_result(plan, site, *candidate))
+            ratio = fmax(ratio, ratio_at(plan, site, *candidate) / GLANCE_ERROR);
         if (ratio <= limit)
             enter(heat, site, *candidate, !is_cpu);
         if (ratio <= CLOSE_RATIO && is_cheap && !heat->is_hopeless)
@@ -143,6 +150,7 @@ static void draw_heat(const struct plan *plan, const struct site *site, size_t d
     heat->effort =
         (closing || is_closed) && !only_glances(plan, site, device) ? PLAN_COMPARE : PLAN_GLANCE;
     if (!plan_is_worth_running(plan, site, device) ||
+        (!site->is_rung && is_far_behind(plan, site, device)) ||
         (site->is_rung && isinf(plan_best_ns(plan, site, device))))
         return;
     if (closing && !is_closed)
@@ -163,22 +171,6 @@ static bool heat_lacks(const struct site *site, const struct heat *heat)
         if (is_lacking(site, &heat->batch.entries[i], heat->effort))
             return true;
     return false;
-}
-
-/* Never asks for less effort than an entry has had, or a resumed plan would ask again. */
-static enum plan_status run_entries(struct plan *plan, struct site *site, struct batch *batch,
-                                    enum plan_effort effort)
-{
-    double cost_s = 0.0;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct plan_entry *entry = &batch->entries[i];
-        const struct result *result = plan_result(site, entry->candidate, entry->resident);
-        effort = result && result->effort > effort ? result->effort : effort;
-        size_t device = plan->groups[entry->candidate.group].device;
-        cost_s +=
-            plan_entry_cost_s(result ? result->ns : plan_expected_ns(plan, site, device), effort);
-    }
-    return plan_can_afford(plan, cost_s) ? plan_run_batch(plan, site, batch, effort) : PLAN_DONE;
 }
 
 static void join(struct batch *batch, const struct site *site, const struct heat *heat)
@@ -205,6 +197,21 @@ static bool is_close_on_host(const struct plan *plan, const struct site *site, s
     return fabs(log(best_host_ns(plan, site, a) / best_host_ns(plan, site, b))) < log(CLOSE_RATIO);
 }
 
+/* A newcomer to a finished comparison gets a glance, before all are measured again for its sake. */
+static enum plan_status glance_at_newcomers(struct plan *plan, struct site *site, size_t device,
+                                            const struct heat *heat)
+{
+    if (heat->call_ns <= PLAN_CHEAP_CALL_NS || !was_compared(plan, site, device))
+        return PLAN_DONE;
+    struct batch batch = {.count = 0};
+    for (size_t i = 0; i < heat->batch.count; i++) {
+        const struct plan_entry *entry = &heat->batch.entries[i];
+        if (!plan_own_result(plan, site, entry->candidate))
+            plan_add_entry(&batch, entry->candidate, !plan->devices[device].is_cpu);
+    }
+    return plan_run_entries(plan, site, &batch, PLAN_GLANCE);
+}
+
 /* The first device that lacks a time is measured, with every other that has a chance against it. */
 static enum plan_status compare_at(struct plan *plan, struct site *site,
                                    const struct roster *roster, bool closing,
@@ -215,6 +222,9 @@ static enum plan_status compare_at(struct plan *plan, struct site *site,
         draw_heat(plan, site, device, roster, closing, &heat);
         if (!heat_lacks(site, &heat) || heat.call_ns > longest_call_ns)
             continue;
+        enum plan_status status = glance_at_newcomers(plan, site, device, &heat);
+        if (status != PLAN_DONE)
+            return status;
         struct batch batch = {.count = 0};
         join(&batch, site, &heat);
         bool is_open_race = heat.effort > PLAN_GLANCE && !heat.is_hopeless;
@@ -227,87 +237,25 @@ static enum plan_status compare_at(struct plan *plan, struct site *site,
                 (heat_lacks(site, &other) || is_close_on_host(plan, site, device, rival)))
                 join(&batch, site, &other);
         }
-        enum plan_status status = run_entries(plan, site, &batch, heat.effort);
+        status = plan_run_entries(plan, site, &batch, heat.effort);
         if (status != PLAN_DONE)
             return status;
     }
     return PLAN_DONE;
 }
 
-static void call_roster(const struct plan *plan, size_t modes, struct roster *roster)
-{
-    roster->modes = modes;
-    roster->count = plan_contenders(plan, modes, roster->contenders);
-}
-
 enum plan_status plan_close_step(struct plan *plan, struct site *site)
 {
     struct roster roster;
-    call_roster(plan, site->at.modes, &roster);
+    roster.count = plan_contenders(plan, site->at.modes, roster.contenders);
     return compare_at(plan, site, &roster, true, INFINITY);
-}
-
-static bool is_first_of_its_modes(const struct plan *plan, size_t index)
-{
-    for (size_t i = 0; i < index; i++)
-        if (plan->sites[i]->at.modes == plan->sites[index]->at.modes)
-            return false;
-    return true;
 }
 
 enum plan_status plan_fill_step(struct plan *plan, double longest_call_ns)
 {
     enum plan_status status = PLAN_DONE;
-    for (size_t first = 0; status == PLAN_DONE && first < plan->site_count; first++) {
-        if (!is_first_of_its_modes(plan, first))
-            continue;
-        struct roster roster;
-        call_roster(plan, plan->sites[first]->at.modes, &roster);
-        for (size_t i = first; status == PLAN_DONE && i < plan->site_count; i++)
-            if (plan->sites[i]->at.modes == roster.modes)
-                status = compare_at(plan, plan->sites[i], &roster, false, longest_call_ns);
-    }
-    return status;
-}
-
-/* The compared host times that the noise cannot tell from the best, if that noise is large. */
-static void gather_open_race(const struct plan *plan, const struct site *site, struct batch *batch)
-{
-    const struct result *best = NULL;
-    for (size_t i = 0; i < site->result_count; i++) {
-        const struct result *result = &site->results[i];
-        if (!result->resident && result->effort > PLAN_GLANCE && (!best || result->ns < best->ns) &&
-            !plan_is_rejected(plan, result->candidate))
-            best = result;
-    }
-    if (!best || best->ns > PLAN_COSTLY_CALL_NS)
-        return;
-    bool is_open = false;
-    for (size_t i = 0; i < site->result_count; i++) {
-        const struct result *result = &site->results[i];
-        double noise = result->noise + best->noise;
-        if (result->resident || result->effort == PLAN_GLANCE ||
-            result->ns > best->ns * fmin(1.0 + noise, CLOSE_RATIO) ||
-            plan_is_rejected(plan, result->candidate))
-            continue;
-        if (result->effort == PLAN_SETTLE) {
-            batch->count = 0;
-            return;
-        }
-        is_open |= result != best && noise > NOISE_WORTH_SETTLING;
-        plan_add_entry(batch, result->candidate, false);
-    }
-    batch->count = is_open ? batch->count : 0;
-}
-
-enum plan_status plan_settle_step(struct plan *plan)
-{
-    enum plan_status status = PLAN_DONE;
-    for (size_t i = 0; status == PLAN_DONE && i < plan->site_count; i++) {
-        struct batch batch = {.count = 0};
-        gather_open_race(plan, plan->sites[i], &batch);
-        if (batch.count)
-            status = run_entries(plan, plan->sites[i], &batch, PLAN_SETTLE);
-    }
+    struct tour tour = {0};
+    while (status == PLAN_DONE && plan_tour(plan, &tour))
+        status = compare_at(plan, tour.site, &tour.roster, false, longest_call_ns);
     return status;
 }

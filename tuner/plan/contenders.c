@@ -134,3 +134,28 @@ size_t plan_contenders(const struct plan *plan, size_t modes,
     }
     return count;
 }
+
+static bool is_first_of_its_modes(const struct plan *plan, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (plan->sites[i]->at.modes == plan->sites[index]->at.modes)
+            return false;
+    return true;
+}
+
+bool plan_tour(const struct plan *plan, struct tour *tour)
+{
+    for (; tour->first < plan->site_count; tour->next = ++tour->first) {
+        if (!is_first_of_its_modes(plan, tour->first))
+            continue;
+        size_t modes = plan->sites[tour->first]->at.modes;
+        if (tour->next == tour->first)
+            tour->roster.count = plan_contenders(plan, modes, tour->roster.contenders);
+        while (tour->next < plan->site_count) {
+            tour->site = plan->sites[tour->next++];
+            if (tour->site->at.modes == modes)
+                return true;
+        }
+    }
+    return false;
+}

@@ -76,7 +76,10 @@ struct plan *plan_create(const struct plan_problem *problem, const struct plan_m
     bool ready = add_groups(plan) && plan_build_ladders(plan);
     for (size_t i = 0; ready && i < problem->known_count; i++)
         ready = add_known(plan, &problem->known[i]);
-    if (ready)
+    enum plan_status status = ready ? PLAN_MORE : PLAN_NO_MEMORY;
+    while (status == PLAN_MORE)
+        status = plan_extend_step(plan, true);
+    if (status == PLAN_DONE)
         return plan;
     plan_destroy(plan);
     return NULL;
@@ -197,9 +200,10 @@ static enum plan_status search_rung(struct plan *plan, struct site *site)
     if (visit->site != site)
         start_visit(plan, site, 0);
     for (; visit->device < plan->device_count; start_visit(plan, site, visit->device + 1)) {
-        if (plan_is_closed(plan, site, visit->device))
-            continue;
-        enum plan_status status = plan_explore_step(plan, visit);
+        enum plan_status status =
+            plan_is_closed(plan, site, visit->device) ? PLAN_DONE : plan_explore_step(plan, visit);
+        if (status == PLAN_DONE)
+            status = plan_challenge_step(plan, site, visit->device);
         if (status != PLAN_DONE)
             return status;
     }
@@ -223,14 +227,18 @@ static enum plan_status search_step(struct plan *plan)
     return PLAN_DONE;
 }
 
-/* Filling measures the site that placing adds. */
-static enum plan_status fill_or_place_step(struct plan *plan)
+/* A shape is added only once the others have their times. The next turn measures it. */
+static enum plan_status measure_or_add_step(struct plan *plan)
 {
     for (;;) {
-        enum plan_status status = plan_fill_step(plan, INFINITY);
+        enum plan_status status = search_step(plan);
+        if (status == PLAN_DONE)
+            status = plan_fill_step(plan, INFINITY);
         if (status != PLAN_DONE || plan->cut_short)
             return status;
-        status = plan_place_step(plan);
+        status = plan_extend_step(plan, false);
+        if (status == PLAN_DONE)
+            status = plan_place_step(plan);
         if (status != PLAN_MORE)
             return status;
     }
@@ -257,9 +265,7 @@ enum plan_status plan_refine(struct plan *plan)
     if (left_s < ENDGAME_PART * plan->first_left_s)
         status = plan_fill_step(plan, PLAN_COSTLY_CALL_NS);
     if (status == PLAN_DONE)
-        status = search_step(plan);
-    if (status == PLAN_DONE)
-        status = fill_or_place_step(plan);
+        status = measure_or_add_step(plan);
     if (status == PLAN_DONE)
         status = plan_settle_step(plan);
     if (status == PLAN_DONE)

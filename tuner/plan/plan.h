@@ -27,7 +27,8 @@ struct plan_series {
     void (*shape_at)(void *user, double size, struct surface_shape *shape);
     void *user;
     double min_size, max_size;
-    size_t modes; /* any number naming a combination of modes; equal ones share a surface */
+    double reach_size; /* how far to go on past max_size while a loser is gaining; may be 0 */
+    size_t modes;      /* any number naming a combination of modes; equal ones share a surface */
 };
 
 /* A shape to tune besides the series. Its `modes` need not belong to any series. */

@@ -19,17 +19,27 @@ static int compare_shapes(const struct plan *plan, const struct plan_shape *a,
     return 0;
 }
 
-struct site *plan_site(struct plan *plan, const struct plan_shape *at)
+struct site *plan_find_site(const struct plan *plan, const struct plan_shape *at)
 {
-    size_t dimension_count = plan->problem.dimension_count, index = 0;
+    size_t dimension_count = plan->problem.dimension_count;
     for (size_t i = 0; i < plan->site_count; i++) {
         const struct plan_shape *other = &plan->sites[i]->at;
         /* By dimensions, since a size may come back from storage rounded. */
         if (other->modes == at->modes && memcmp(other->shape.dimensions, at->shape.dimensions,
                                                 dimension_count * sizeof(uint64_t)) == 0)
             return plan->sites[i];
-        index += compare_shapes(plan, other, at) < 0;
     }
+    return NULL;
+}
+
+struct site *plan_site(struct plan *plan, const struct plan_shape *at)
+{
+    struct site *site = plan_find_site(plan, at);
+    if (site)
+        return site;
+    size_t index = 0;
+    while (index < plan->site_count && compare_shapes(plan, &plan->sites[index]->at, at) < 0)
+        index++;
     if (plan->site_count == plan->site_capacity) {
         size_t capacity = 2 * plan->site_capacity + 16;
         struct site **grown = realloc(plan->sites, capacity * sizeof *grown);
@@ -38,11 +48,12 @@ struct site *plan_site(struct plan *plan, const struct plan_shape *at)
         plan->sites = grown;
         plan->site_capacity = capacity;
     }
-    struct site *site = calloc(1, sizeof *site);
+    site = calloc(1, sizeof *site);
     if (!site)
         return NULL;
     site->at = *at;
-    position_of(dimension_count, at->shape.dimensions, at->shape.size, &site->position);
+    position_of(plan->problem.dimension_count, at->shape.dimensions, at->shape.size,
+                &site->position);
     site->position.axes[POSITION_ALIGNMENT] = 0.0f; /* a near size is the better guide */
     memmove(&plan->sites[index + 1], &plan->sites[index],
             (plan->site_count++ - index) * sizeof *plan->sites);

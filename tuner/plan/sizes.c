@@ -1,11 +1,10 @@
-/* Chooses a plan's shapes: a ladder along each series, then whatever size placement asks for. */
+/* Adds shapes between the rungs, wherever size placement asks for them. */
 #include "tuner/plan/place.h"
 #include "tuner/plan/state.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_RUNGS = 24,
     MOST_POOL_STEPS = 256,
     /* However noisy the machine, placement ends after this many shapes for each series, and
      * the bracketing of crossovers after twice as many. */
@@ -14,10 +13,6 @@ enum {
     MOST_COSTLY_PER_SERIES = 3
 };
 
-/* No cache level is narrower than this factor, so each gets a rung. */
-#define RUNG_FACTOR 4.0
-/* Far enough below a round size that a series' dimensions are no longer round either. */
-#define UNALIGNED_PART 0.97
 #define POOL_STEPS_PER_DOUBLING 6.0
 /* A shape is worth adding if it should save 0.5% over one doubling of size, */
 #define LEAST_GAIN (0.005 * POOL_STEPS_PER_DOUBLING)
@@ -28,72 +23,15 @@ enum {
 /* Calls on resident data are rarer than calls on host data. */
 #define RESIDENT_WEIGHT 0.25
 
-static struct plan_shape shape_in_series(const struct plan_series *series, double size)
-{
-    struct plan_shape at = {.modes = series->modes};
-    series->shape_at(series->user, size, &at.shape);
-    return at;
-}
-
-static bool add_rung(struct plan *plan, const struct plan_shape *at, bool is_primary,
-                     bool is_coarse, bool is_last)
-{
-    struct site *site = plan_site(plan, at);
-    if (!site)
-        return false;
-    site->is_rung = true;
-    site->is_primary |= is_primary;
-    site->is_coarse |= is_coarse;
-    site->is_last |= is_last;
-    return true;
-}
-
-static double odd_size(double size)
-{
-    return 2.0 * floor(0.5 * size) + 1.0;
-}
-
-/* Rungs count down from the top, so that the costliest is no closer to the next than need be.
- * Every second one is unaligned, or saw-teeth would go unseen. */
-static bool build_ladder(struct plan *plan, const struct plan_series *series, bool is_primary)
-{
-    double bottom = fmax(series->min_size, 1.0), top = fmax(series->max_size, bottom);
-    double factor = fmax(RUNG_FACTOR, pow(top / bottom, 1.0 / MOST_RUNGS));
-    for (int rung = 0; rung <= MOST_RUNGS + 1; rung++) {
-        double size = round(top / pow(factor, rung));
-        bool is_bottom = size < bottom * sqrt(factor) && (rung > 0 || size <= bottom);
-        if (rung > 0 && rung % 2 == 0)
-            size = odd_size(UNALIGNED_PART * size);
-        struct plan_shape at = shape_in_series(series, is_bottom ? bottom : size);
-        if (!add_rung(plan, &at, is_primary, is_bottom || rung % 2 == 1, rung == 0))
-            return false;
-        if (is_bottom)
-            break;
-    }
-    return true;
-}
-
-bool plan_build_ladders(struct plan *plan)
-{
-    const struct plan_problem *problem = &plan->problem;
-    for (size_t i = 0; i < problem->series_count; i++)
-        if (!build_ladder(plan, &problem->series[i], i == 0))
-            return false;
-    for (size_t i = 0; i < problem->shape_count; i++)
-        if (!add_rung(plan, &problem->shapes[i], true, true, true))
-            return false;
-    return true;
-}
-
 /* The sizes are odd, like most that a caller brings. */
-static size_t fill_pool(const struct plan_series *series, struct surface_shape *pool)
+static size_t fill_pool(const struct plan_series *series, double top, struct surface_shape *pool)
 {
-    double bottom = fmax(series->min_size, 1.0), ratio = series->max_size / bottom;
+    double bottom = fmax(series->min_size, 1.0), ratio = top / bottom;
     size_t steps = (size_t)fmin(log2(fmax(ratio, 1.0)) * POOL_STEPS_PER_DOUBLING, MOST_POOL_STEPS);
     for (size_t i = 0; i < steps; i++) {
         double size = bottom * pow(ratio, ((double)i + 0.5) / (double)steps);
-        size = fmin(fmax(odd_size(size), bottom), series->max_size);
-        pool[i] = shape_in_series(series, size).shape;
+        size = fmin(fmax(odd_size(size), bottom), top);
+        pool[i] = plan_shape_in_series(series, size).shape;
     }
     return steps;
 }
@@ -102,6 +40,7 @@ static size_t fill_pool(const struct plan_series *series, struct surface_shape *
 struct view {
     struct plan_entry columns[2 * PLAN_MAX_CONTENDERS];
     struct place_contest contests[1 + PLAN_MAX_CONTENDERS];
+    struct surface_pair pairs[PLAN_MAX_CONTENDERS];
     struct place_problem problem;
 };
 
@@ -109,15 +48,20 @@ static void choose_columns(const struct plan *plan, size_t modes, struct view *v
 {
     struct plan_candidate contenders[PLAN_MAX_CONTENDERS];
     size_t count = plan_contenders(plan, modes, contenders), columns = 0, contests = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         view->columns[columns++] = (struct plan_entry){.candidate = contenders[i]};
+        view->pairs[i] = (struct surface_pair){plan->groups[contenders[i].group].device, i, i};
+    }
     view->contests[contests++] = (struct place_contest){0, count, 1.0};
     for (size_t device = 0; device < plan->device_count; device++) {
         size_t first = columns;
-        for (size_t i = 0; i < count && !plan->devices[device].is_cpu; i++)
-            if (plan->groups[contenders[i].group].device == device)
-                view->columns[columns++] =
-                    (struct plan_entry){.candidate = contenders[i], .resident = true};
+        for (size_t i = 0; i < count && !plan->devices[device].is_cpu; i++) {
+            if (plan->groups[contenders[i].group].device != device)
+                continue;
+            view->pairs[i].resident = columns;
+            view->columns[columns++] =
+                (struct plan_entry){.candidate = contenders[i], .resident = true};
+        }
         if (columns > first)
             view->contests[contests++] =
                 (struct place_contest){first, columns - first, RESIDENT_WEIGHT};
@@ -142,12 +86,14 @@ static size_t tabulate(const struct plan *plan, size_t modes, struct view *view,
             continue;
         shapes[view->problem.shape_count++] = site->at.shape;
         placed += !site->is_rung;
-        for (size_t k = 0; k < view->problem.column_count; k++, cells++) {
+        for (size_t k = 0; k < view->problem.column_count; k++) {
             const struct result *result =
                 plan_result(site, view->columns[k].candidate, view->columns[k].resident);
             if (result)
-                *cells = (struct surface_cell){result->ns, result->noise};
+                cells[k] = (struct surface_cell){result->ns, result->noise};
         }
+        surface_share_transfers(cells, view->pairs, view->contests[0].column_count);
+        cells += view->problem.column_count;
     }
     return placed;
 }
@@ -243,7 +189,8 @@ static bool consider_modes(const struct plan *plan, size_t modes, struct plan_sh
             if (problem->series[i].modes != modes)
                 continue;
             view.problem.pool_count +=
-                fill_pool(&problem->series[i], pool + view.problem.pool_count);
+                fill_pool(&problem->series[i], plan_series_top(plan, &problem->series[i]),
+                          pool + view.problem.pool_count);
             series_count++;
         }
         size_t placed = tabulate(plan, modes, &view, shapes, cells);

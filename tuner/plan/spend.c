@@ -1,37 +1,13 @@
 /* Prices measurements, says which are worth their price, and hands batches to the measurer. */
 #include "tuner/plan/state.h"
 
-/* A device this many times slower than the CPU, even with its data resident, is hopeless. */
-#define HOPELESS_RATIO 2.0
-/* Calls longer than this are left to extrapolation, which is proportional by then, */
-#define LONGEST_CALL_NS 1e9
-/* and so are a hopeless device's calls longer than this. */
+/* A hopeless device's calls longer than this are left to extrapolation. */
 #define LONGEST_HOPELESS_CALL_NS 1e8
 /* No cache's edge slows a call this much: the answer is measured once more before it is believed.
  */
 #define OUTLIER_RATIO 20.0
-
-static double size_ratio(const struct site *site, const struct site *other)
-{
-    return fmax(site->at.shape.size, 1.0) / fmax(other->at.shape.size, 1.0);
-}
-
-double plan_expected_ns(const struct plan *plan, const struct site *site, size_t device)
-{
-    double ns = plan_best_ns(plan, site, device);
-    if (ns < INFINITY)
-        return ns;
-    struct vicinity vicinity;
-    plan_vicinity(plan, site, device, &vicinity);
-    if (!vicinity.count)
-        return 0.0;
-    ns = plan_best_ns(plan, vicinity.sites[0], device) * size_ratio(site, vicinity.sites[0]);
-    /* Scaling up a launch floor overshoots; any larger shape's time is a bound. */
-    for (size_t i = 1; i < vicinity.count; i++)
-        if (vicinity.sites[i]->at.shape.size >= site->at.shape.size)
-            ns = fmin(ns, plan_best_ns(plan, vicinity.sites[i], device));
-    return ns;
-}
+/* So is one this much slower than an earlier answer at the very same shape. */
+#define RELAPSE_RATIO 1.5
 
 /* Follows enum plan_effort's description, with two discarded calls. */
 double plan_entry_cost_s(double call_ns, enum plan_effort effort)
@@ -48,14 +24,14 @@ bool plan_is_hopeless(const struct plan *plan, const struct site *site, size_t d
 {
     if (plan->devices[device].is_cpu || !plan->devices[0].is_cpu)
         return false;
-    return plan_expected_ns(plan, site, device) > HOPELESS_RATIO * plan_best_ns(plan, site, 0);
+    return plan_expected_ns(plan, site, device) > PLAN_HOPELESS_RATIO * plan_best_ns(plan, site, 0);
 }
 
 bool plan_is_worth_running(const struct plan *plan, const struct site *site, size_t device)
 {
     double ns = plan_expected_ns(plan, site, device);
     return ns <= LONGEST_HOPELESS_CALL_NS ||
-           (ns <= LONGEST_CALL_NS && !plan_is_hopeless(plan, site, device));
+           (ns <= PLAN_LONGEST_CALL_NS && !plan_is_hopeless(plan, site, device));
 }
 
 bool plan_can_afford(struct plan *plan, double cost_s)
@@ -92,10 +68,11 @@ static bool is_outlier(const struct plan *plan, const struct site *site,
         const struct result *result = plan_result(other, entry->candidate, entry->resident);
         if (result) {
             least = distance;
-            bound_ns = result->ns * fmax(size_ratio(site, other), 1.0);
+            bound_ns = result->ns * (other == site ? RELAPSE_RATIO : OUTLIER_RATIO) *
+                       fmax(site_size(site) / site_size(other), 1.0);
         }
     }
-    return entry->ns > OUTLIER_RATIO * bound_ns;
+    return entry->ns > bound_ns;
 }
 
 /* Collects in `outliers`, if it is not NULL, the entries whose answers are not believed. */
@@ -130,4 +107,20 @@ enum plan_status plan_run_batch(struct plan *plan, struct site *site, struct bat
     if (status == PLAN_MORE && outliers.count)
         status = measure_once(plan, site, &outliers, effort, NULL);
     return status;
+}
+
+/* Never asks for less effort than an entry has had, or a resumed plan would ask again. */
+enum plan_status plan_run_entries(struct plan *plan, struct site *site, struct batch *batch,
+                                  enum plan_effort effort)
+{
+    double cost_s = 0.0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct plan_entry *entry = &batch->entries[i];
+        const struct result *result = plan_result(site, entry->candidate, entry->resident);
+        effort = result && result->effort > effort ? result->effort : effort;
+        size_t device = plan->groups[entry->candidate.group].device;
+        cost_s +=
+            plan_entry_cost_s(result ? result->ns : plan_expected_ns(plan, site, device), effort);
+    }
+    return plan_can_afford(plan, cost_s) ? plan_run_batch(plan, site, batch, effort) : PLAN_DONE;
 }

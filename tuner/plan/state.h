@@ -14,6 +14,10 @@ enum {
 #define PLAN_CHEAP_CALL_NS 3e5
 /* Above this, the measurer takes few samples, and every entry counts. */
 #define PLAN_COSTLY_CALL_NS 5e6
+/* Calls longer than this are left to extrapolation, which is proportional by then. */
+#define PLAN_LONGEST_CALL_NS 1e9
+/* A device this many times slower than the CPU, even with its data resident, is hopeless. */
+#define PLAN_HOPELESS_RATIO 2.0
 
 /* The latest answer for one entry. */
 struct result {
@@ -97,6 +101,49 @@ struct vicinity {
     size_t count;
 };
 
+/* The contenders with one combination of modes. */
+struct roster {
+    struct plan_candidate contenders[PLAN_MAX_CONTENDERS];
+    size_t count;
+};
+
+/* A walk over every site, one combination of modes after another. It starts zeroed. */
+struct tour {
+    struct site *site;
+    struct roster roster; /* for that site */
+    size_t first, next;
+};
+
+/* One candidate's times, or, without one, a device's best own times. */
+struct curve {
+    size_t device;
+    const struct plan_candidate *candidate;
+    bool resident;
+};
+
+/* A time on a curve. */
+struct point {
+    const struct site *site; /* NULL: there is none */
+    double size, ns;
+};
+
+/* What a curve's growth says of a larger size. */
+struct bound {
+    struct point last; /* before that size */
+    double power;      /* of the size, from 0 to 1, by which the time last grew */
+    double least_ns;   /* 0 until two sizes are timed */
+};
+
+static inline double site_size(const struct site *site)
+{
+    return fmax(site->at.shape.size, 1.0);
+}
+
+static inline double odd_size(double size)
+{
+    return 2.0 * floor(0.5 * size) + 1.0;
+}
+
 static inline bool same_candidate(struct plan_candidate a, struct plan_candidate b)
 {
     return a.group == b.group && a.configuration == b.configuration;
@@ -112,6 +159,7 @@ static inline bool candidate_before(struct plan_candidate a, struct plan_candida
 /* records.c. A candidate's "own" time is the one that its device's schedules are ranked by:
  * resident, except on the CPU. */
 struct site *plan_site(struct plan *plan, const struct plan_shape *at); /* adds it; NULL: memory */
+struct site *plan_find_site(const struct plan *plan, const struct plan_shape *at);
 bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *entry,
                  enum plan_effort effort);
 const struct result *plan_result(const struct site *site, struct plan_candidate candidate,
@@ -126,9 +174,17 @@ double plan_best_ns(const struct plan *plan, const struct site *site, size_t dev
 void plan_vicinity(const struct plan *plan, const struct site *site, size_t device,
                    struct vicinity *vicinity);
 
-/* spend.c */
+/* growth.c. It looks only at sites with the same modes. */
+struct point plan_point_below(const struct plan *plan, const struct site *site,
+                              const struct curve *curve);
+struct point plan_point_above(const struct plan *plan, const struct site *site,
+                              const struct curve *curve);
+struct bound plan_bound(const struct plan *plan, const struct site *site,
+                        const struct curve *curve);
 /* The device's best own time at a site: measured, or scaled from nearby; 0 if nothing is known. */
 double plan_expected_ns(const struct plan *plan, const struct site *site, size_t device);
+
+/* spend.c */
 double plan_entry_cost_s(double call_ns, enum plan_effort effort);
 bool plan_is_hopeless(const struct plan *plan, const struct site *site, size_t device);
 bool plan_is_worth_running(const struct plan *plan, const struct site *site, size_t device);
@@ -136,6 +192,15 @@ bool plan_can_afford(struct plan *plan, double cost_s);
 void plan_add_entry(struct batch *batch, struct plan_candidate candidate, bool resident);
 enum plan_status plan_run_batch(struct plan *plan, struct site *site, struct batch *batch,
                                 enum plan_effort effort);
+/* The same, if there is time for it. */
+enum plan_status plan_run_entries(struct plan *plan, struct site *site, struct batch *batch,
+                                  enum plan_effort effort);
+
+/* contenders.c. Moves to the next site; false after the last. */
+bool plan_tour(const struct plan *plan, struct tour *tour);
+
+/* challenge.c. It may measure at a smaller site first. */
+enum plan_status plan_challenge_step(struct plan *plan, struct site *site, size_t device);
 
 /* explore.c */
 enum plan_status plan_explore_step(struct plan *plan, struct visit *visit);
@@ -147,11 +212,19 @@ bool plan_is_closed(const struct plan *plan, const struct site *site, size_t dev
 enum plan_status plan_close_step(struct plan *plan, struct site *site);
 /* Measures the contenders at the smallest site where one that may matter lacks a time. */
 enum plan_status plan_fill_step(struct plan *plan, double longest_call_ns);
-/* Repeats a comparison that noise left open. */
+
+/* settle.c */
 enum plan_status plan_settle_step(struct plan *plan);
 
-/* sizes.c */
+/* ladders.c */
+struct plan_shape plan_shape_in_series(const struct plan_series *series, double size);
 bool plan_build_ladders(struct plan *plan);
+double plan_series_top(const struct plan *plan, const struct plan_series *series);
+/* Adds a rung past the end of a series, and measures nothing: one at which a loser may win, or with
+ * `only_measured` one that an earlier run added. */
+enum plan_status plan_extend_step(struct plan *plan, bool only_measured);
+
+/* sizes.c */
 /* Adds the site that is most worth adding, if there is one, and measures nothing. */
 enum plan_status plan_place_step(struct plan *plan);
 

@@ -255,7 +255,7 @@ bool tuning_audit(struct tuning *tuning, size_t shape_count, uint64_t seed, doub
                   struct audit *out)
 {
     struct session *session = tuning->session;
-    tuning->times_idle_threads = true; /* a fixed schedule has to take every shape */
+    tuning->is_audit = true;
     struct auditor auditor = {.tuning = tuning};
     *out = (struct audit){.shapes = calloc(shape_count, sizeof *out->shapes)};
     if (!out->shapes)

@@ -187,6 +187,7 @@ static void begin_request(struct heat *heat, enum request_kind kind)
     struct request *request = session_request(heat->session, kind, heat->tuning->description);
     memcpy(request->shape, heat->at.shape, sizeof request->shape);
     request->effort = heat->at.effort;
+    request->is_audit = heat->tuning->is_audit;
 }
 
 static bool has_only_hung(const struct tuning *tuning, const struct candidate *candidate)
@@ -274,10 +275,10 @@ static void screen(struct heat *heat, struct entrant *entrant)
     if (heat->bytes < 0 ||
         !schedule_accepts(heat->tuning->description, &candidate->schedule, heat->at.shape))
         record(heat, entrant, heat->bytes < 0, false);
-    else if (!heat->tuning->times_idle_threads &&
+    else if (!heat->tuning->is_audit &&
              schedule_has_idle_threads(heat->tuning, &candidate->schedule, heat->at.shape))
         record(heat, entrant, false, false);
-    else if (is_too_large || forecast_is_hopeless(heat->tuning, &call))
+    else if (is_too_large || (heat->tuning->is_audit && forecast_is_hopeless(heat->tuning, &call)))
         skip(heat, entrant);
 }
 

@@ -30,11 +30,13 @@ struct planning {
     size_t shape_count;
 };
 
-double series_reach(const struct description *description, size_t series)
+/* A built-in series may go on to this many times its end. An author's end is a limit. */
+static const double LONGEST_EXTENSION = 64;
+
+static double reach_from(const struct description *description, size_t series, double size)
 {
     const xover_series *given = description->series[series].given;
     double limit_bytes = fmin(MOST_SERIES_BYTES, (double)os_available_memory_bytes() / 2);
-    double size = (double)given->max_size;
     while (size > (double)given->min_size) {
         uint64_t shape[XOVER_MAX_DIMENSIONS] = {0};
         if (series_shape(description, series, (uint64_t)fmin(size, 0x1p62), shape)) {
@@ -45,6 +47,18 @@ double series_reach(const struct description *description, size_t series)
         size = floor(size * REACH_STEP);
     }
     return (double)given->min_size;
+}
+
+double series_reach(const struct description *description, size_t series)
+{
+    return reach_from(description, series, (double)description->series[series].given->max_size);
+}
+
+static double extended_reach(const struct description *description, size_t series)
+{
+    bool is_built_in = !strchr(description->kernel->name, '.');
+    double end = (double)description->series[series].given->max_size;
+    return is_built_in ? reach_from(description, series, LONGEST_EXTENSION * end) : 0;
 }
 
 static struct surface_shape without_modes(const struct description *description,
@@ -159,6 +173,7 @@ static void list_series(struct planning *planning)
                                                    .user = &planning->links[i],
                                                    .min_size = (double)min_size,
                                                    .max_size = series_reach(description, i),
+                                                   .reach_size = extended_reach(description, i),
                                                    .modes = tuning_modes(planning->tuning, shape)};
     }
 }

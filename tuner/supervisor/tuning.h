@@ -63,10 +63,12 @@ struct tuning {
     struct store_image *images;
     size_t image_count;
 
-    bool times_idle_threads; /* see schedule_has_idle_threads */
-    bool has_news;           /* since it was last published */
-    bool has_measured;       /* anything at all in this calibration; compiling is not measuring */
-    bool replaces_all;       /* earlier results were set aside, and are still in the database */
+    /* An audit times fixed schedules at every shape: with idle threads too, but not where they are
+     * hopeless. A calibration leaves that to the planner. */
+    bool is_audit;
+    bool has_news;     /* since it was last published */
+    bool has_measured; /* anything at all in this calibration; compiling is not measuring */
+    bool replaces_all; /* earlier results were set aside, and are still in the database */
     char failure[MESSAGE_BYTES]; /* if not empty, why this kernel cannot be calibrated */
 };
 

@@ -21,6 +21,13 @@ static const double VERY_LONG_CALL_NS = 5e6;
 /* A long first call is taken for real, and not for an outlier, within this factor of a forecast. */
 static const double CREDIBLE_FACTOR = 2;
 
+/* Long calls that differ by these ratios are told apart by one sample, and by two. */
+static const double DECISIVE_AT_ONCE = 1.5;
+static const double DECISIVE_RATIO = 1.12;
+
+/* A call this long averages out its own noise, and gets one sample more than a decided one. */
+static const double SELF_AVERAGING_CALL_NS = 30e6;
+
 /* Sampling a close race stops when the median is known this well. */
 static const double SETTLED_NOISE = 0.01;
 
@@ -28,10 +35,13 @@ static const struct quota {
     size_t samples, long_samples; /* the least, of a short call and of a very long one */
     double ns;                    /* a short call is sampled for this long too */
     size_t unsettled_multiple;    /* of the least, while its noise is high */
+    /* A calibration stops earlier: at a long call that is decided after this many samples, */
+    size_t decisive_samples;
+    double most_ns; /* and at any that has taken this long and has its `long_samples` */
 } QUOTAS[] = {
-    [PLAN_GLANCE] = {3, 1, 0.4e6, 1},
-    [PLAN_COMPARE] = {7, 3, 2e6, 1},
-    [PLAN_SETTLE] = {11, 4, 4e6, 3},
+    [PLAN_GLANCE] = {3, 1, 0.4e6, 1, 1, 4e6},
+    [PLAN_COMPARE] = {7, 3, 2e6, 1, 1, 16e6},
+    [PLAN_SETTLE] = {11, 4, 4e6, 3, 2, 40e6},
 };
 
 static bool is_paced(const struct request *request)
@@ -67,10 +77,36 @@ static void warm_up(struct race *race, struct runner *runner)
     runner->spent_ns = 0;
 }
 
-static bool needs_sample(const struct request *request, const struct runner *runner)
+/* Whether it has clearly won or lost, among the entries whose data starts in the same place. */
+static bool is_decided(const struct race *race, const struct runner *runner)
 {
+    const struct request_entry *entries = race->worker->request.entries;
+    double rival_ns = INFINITY;
+    for (const struct runner *other = race->runners; other < race->runners + race->count; other++)
+        if (other != runner && other->status == XOVER_OK &&
+            entries[other->entry].resident == entries[runner->entry].resident)
+            rival_ns = fmin(rival_ns, other->call_ns);
+    double decisive = runner->sample_count == 1 ? DECISIVE_AT_ONCE : DECISIVE_RATIO;
+    return fabs(log(runner->call_ns / rival_ns)) > log(decisive);
+}
+
+static bool has_had_enough(const struct race *race, const struct runner *runner,
+                           const struct quota *quota)
+{
+    size_t count = runner->sample_count;
+    return (count >= quota->decisive_samples && runner->call_ns > LONG_CALL_NS &&
+            is_decided(race, runner)) ||
+           (count > quota->decisive_samples && runner->call_ns > SELF_AVERAGING_CALL_NS) ||
+           (count >= quota->long_samples && runner->spent_ns > quota->most_ns);
+}
+
+static bool needs_sample(const struct race *race, const struct runner *runner)
+{
+    const struct request *request = &race->worker->request;
     const struct quota *quota = &QUOTAS[request->effort];
     if (runner->status != XOVER_OK || runner->sample_count == MAX_SAMPLES)
+        return false;
+    if (!request->is_audit && has_had_enough(race, runner, quota))
         return false;
     size_t least = runner->call_ns > VERY_LONG_CALL_NS ? quota->long_samples : quota->samples;
     if (runner->sample_count < least || (!is_paced(request) && runner->spent_ns < quota->ns))
@@ -158,7 +194,7 @@ static xover_status run_rounds(struct race *race)
         probes[rounds++] = probe_clock_ns();
         for (struct runner *runner = race->runners; runner < race->runners + race->count;
              runner++) {
-            if (!needs_sample(&worker->request, runner))
+            if (!needs_sample(race, runner))
                 continue;
             announce(race, runner, STEP_CALL);
             runner->samples[runner->sample_count++] =
@@ -179,6 +215,8 @@ static struct answer answer_of(const struct runner *runner)
     if (runner->status != XOVER_OK)
         return (struct answer){.lacked_memory = runner->status == XOVER_ERROR_MEMORY};
     struct summary summary = summarise(runner->samples, runner->sample_count);
+    if (runner->sample_count == 2) /* their mean would keep half of a spike */
+        summary.median = fmin(runner->samples[0], runner->samples[1]);
     return (struct answer){.median_ns = summary.median,
                            .spread_pct = 100 * summary.spread,
                            .noise = summary.noise,

@@ -78,6 +78,8 @@ static void find_route(const struct study *study, size_t series, struct route *r
     }
     const xover_series *given = description->series[series].given;
     double sizes[] = {(double)given->min_size, (double)given->max_size};
+    if (route->count)
+        sizes[1] = fmax(sizes[1], route->stops[route->count - 1].size);
     for (size_t i = 0; i < XOVER_COUNT(sizes); i++)
         if (study_stop(study, series, sizes[i], &stop))
             add_stop(route, &stop, 1);
