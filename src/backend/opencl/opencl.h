@@ -155,7 +155,7 @@ xover_status opencl_order(struct device *handle, void *first, void *then);
 xover_status opencl_build(struct device *handle, const struct program_source *source,
                           struct program **out);
 xover_status opencl_find_entry(struct program *handle, const char *name, struct entry **out);
-xover_status opencl_program_image(struct program *program, void **image, size_t *bytes);
+xover_status opencl_program_image(struct program *handle, void **image, size_t *bytes);
 void opencl_destroy_program(struct program *handle);
 
 /* launch.c */
