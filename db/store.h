@@ -6,6 +6,7 @@
 #ifndef XOVER_DB_STORE_H
 #define XOVER_DB_STORE_H
 
+#include "db/measurement.h"
 #include "db/snapshot.h"
 
 enum {
@@ -81,12 +82,8 @@ struct store_timing {
     size_t device, variant; /* variant: an index into the store_kernel's */
     const char *schedule, *shape;
     double size;
-    bool resident;    /* the data was on the device; false for the CPU */
-    double median_ns; /* 0: cannot run at this shape */
-    double spread_pct;
-    double noise; /* of the median, as a fraction of it */
-    int samples, effort;
-    bool is_busy; /* other programs were using the cores */
+    bool resident; /* the data was on the device; false for the CPU */
+    struct measurement time;
 };
 
 /* What verifying a candidate found. It holds for every profile. */

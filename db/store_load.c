@@ -20,17 +20,17 @@ static void add_timing(struct db_connection *db, sqlite3_stmt *row, struct store
 {
     double samples, effort;
     if (!db_number(row, 2, 0, DBL_MAX, &timing.size) ||
-        !db_number(row, 4, 0, DB_MAX_NS, &timing.median_ns) ||
-        !db_number(row, 5, 0, DBL_MAX, &timing.spread_pct) ||
-        !db_number(row, 6, 0, DB_MAX_NOISE, &timing.noise) ||
+        !db_number(row, 4, 0, DB_MAX_NS, &timing.time.ns) ||
+        !db_number(row, 5, 0, DBL_MAX, &timing.time.spread_pct) ||
+        !db_number(row, 6, 0, DB_MAX_NOISE, &timing.time.noise) ||
         !db_number(row, 7, 0, INT_MAX, &samples) || !db_number(row, 8, 0, INT_MAX, &effort))
         return;
     timing.schedule = db_text(db, &out->storage, row, 0);
     timing.shape = db_text(db, &out->storage, row, 1);
     timing.resident = sqlite3_column_int64(row, 3) != 0;
-    timing.is_busy = sqlite3_column_int64(row, 9) != 0;
-    timing.samples = (int)samples;
-    timing.effort = (int)effort;
+    timing.time.is_busy = sqlite3_column_int64(row, 9) != 0;
+    timing.time.samples = (int)samples;
+    timing.time.effort = effort > EFFORT_SETTLE ? EFFORT_SETTLE : (enum effort)effort;
     out->timings = db_grow(db, &out->storage, out->timings, out->timing_count, sizeof timing);
     if (out->timings)
         out->timings[out->timing_count++] = timing;

@@ -90,9 +90,9 @@ static void put_timings(const struct publisher *publisher)
         const struct store_timing *timing = &given->timings[i];
         store_require(publisher->store,
                       is_between(timing->size, 0, DBL_MAX) &&
-                          is_between(timing->median_ns, 0, DB_MAX_NS) &&
-                          is_between(timing->spread_pct, 0, DBL_MAX) &&
-                          is_between(timing->noise, 0, DB_MAX_NOISE),
+                          is_between(timing->time.ns, 0, DB_MAX_NS) &&
+                          is_between(timing->time.spread_pct, 0, DBL_MAX) &&
+                          is_between(timing->time.noise, 0, DB_MAX_NOISE),
                       "a timing is out of range");
         if (!require_candidate(publisher, timing->device, timing->variant))
             break;
@@ -101,11 +101,12 @@ static void put_timings(const struct publisher *publisher)
             DB_INTEGER(":model", publisher->store->models[timing->device]),
             DB_TEXT(":profile", given->profile.name), DB_TEXT(":shape", timing->shape),
             DB_TEXT(":schedule", timing->schedule), DB_INTEGER(":resident", timing->resident),
-            DB_REAL(":size", timing->size), DB_REAL(":median_ns", timing->median_ns),
-            DB_REAL(":spread_pct", timing->spread_pct), DB_REAL(":noise", timing->noise),
-            DB_INTEGER(":samples", timing->samples), DB_INTEGER(":effort", timing->effort));
+            DB_REAL(":size", timing->size), DB_REAL(":median_ns", timing->time.ns),
+            DB_REAL(":spread_pct", timing->time.spread_pct), DB_REAL(":noise", timing->time.noise),
+            DB_INTEGER(":samples", timing->time.samples),
+            DB_INTEGER(":effort", timing->time.effort));
         run_again(publisher->db, insert, values);
-        if (timing->is_busy)
+        if (timing->time.is_busy)
             run_again(publisher->db, mark, values);
     }
     sqlite3_finalize(mark);

@@ -54,20 +54,13 @@ struct request {
     uint64_t revision;
     uint64_t shape[XOVER_MAX_DIMENSIONS];
     double asked_size; /* of the largest shape that the user added; verification may go there */
-    enum plan_effort effort;
+    enum effort effort;
     char profile[PROFILE_NAME_BYTES];
     bool is_audit; /* every entry gets its full count of samples */
     bool cold;
     double interval_ns;
     size_t entry_count;
     struct request_entry entries[MAX_ENTRIES];
-};
-
-struct answer {
-    double median_ns; /* 0: cannot run at this shape */
-    double spread_pct, noise;
-    int samples;
-    bool lacked_memory;
 };
 
 struct reply {
@@ -88,7 +81,8 @@ struct reply {
             struct transfer_point points[DIRECTION_COUNT][HOST_MEMORY_COUNT][MAX_TRANSFER_POINTS];
         } device;
         struct {
-            struct answer answers[MAX_ENTRIES];
+            struct measurement times[MAX_ENTRIES];
+            bool lacked_memory[MAX_ENTRIES];
             double others_share;     /* of the cores, taken by other programs */
             double clock_drift;      /* between the first rounds and the last, as a fraction */
             xover_decision decision; /* of the dispatched entry */

@@ -28,7 +28,7 @@ static double median_of(double *values, size_t count)
     return values[(count - 1) / 2];
 }
 
-struct summary summarise(const double *samples, size_t count)
+struct measurement summarise(const double *samples, size_t count)
 {
     double values[MAX_SAMPLES];
     memcpy(values, samples, count * sizeof *values);
@@ -38,5 +38,8 @@ struct summary summarise(const double *samples, size_t count)
     double spread = DEVIATION_PER_MEDIAN_DEVIATION * median_of(values, count) / median;
     double noise = MEDIAN_ERROR_PER_MEAN_ERROR * spread / sqrt((double)count);
     double least = fmax(LEAST_NOISE, SINGLE_SAMPLE_NOISE / (double)count);
-    return (struct summary){median, spread, fmin(1, fmax(noise, least))};
+    return (struct measurement){.ns = median,
+                                .spread_pct = 100 * spread,
+                                .noise = fmin(1, fmax(noise, least)),
+                                .samples = (int)count};
 }

@@ -69,12 +69,7 @@ static void sample_device(struct sample *sample, size_t device, double ns)
                                   SHAPES[i],
                                   (double)sample->shapes[i],
                                   false,
-                                  median_ns,
-                                  1.5,
-                                  0.25,
-                                  7,
-                                  1,
-                                  false};
+                                  {median_ns, 1.5, 0.25, 7, 1, false}};
     }
     sample->contenders[device] = (struct snapshot_contender){
         device,        SCHEDULES[device], sample->variants[device].key, 1000 * (double)device,

@@ -22,8 +22,9 @@ static void assert_readers_cope(const char *edit)
     struct store_results *results = store_load(store, &sample.publication.kernel, "default");
     assert_non_null(results);
     for (size_t i = 0; i < results->timing_count; i++)
-        assert_true(is_amount(results->timings[i].median_ns) &&
-                    is_amount(results->timings[i].noise) && results->timings[i].samples >= 0);
+        assert_true(is_amount(results->timings[i].time.ns) &&
+                    is_amount(results->timings[i].time.noise) &&
+                    results->timings[i].time.samples >= 0);
     store_results_free(results);
     store_close(store);
 }

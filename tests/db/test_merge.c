@@ -75,7 +75,7 @@ static void calibrate(const char *path, double ns, int samples, bool is_settled)
     sample_init(&sample, "scale", ns);
     sample.publication.is_settled = is_settled;
     for (size_t i = 0; i < COUNT(sample.timings); i++)
-        sample.timings[i].samples = samples;
+        sample.timings[i].time.samples = samples;
     struct store *store = open_desk(path);
     publish(store, &sample);
     store_close(store);
@@ -128,8 +128,8 @@ static void calibrate_busily(const char *path)
     sample_init(&sample, "scale", 20);
     sample.publication.is_busy = true;
     for (size_t i = 0; i < COUNT(sample.timings); i++) {
-        sample.timings[i].samples = 64;
-        sample.timings[i].is_busy = true;
+        sample.timings[i].time.samples = 64;
+        sample.timings[i].time.is_busy = true;
     }
     struct store *store = open_desk(path);
     publish(store, &sample);

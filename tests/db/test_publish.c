@@ -110,7 +110,7 @@ static void tuner_gets_its_answers_back(void **state)
     struct store *store = open_desk("x.db");
     struct sample sample;
     sample_init(&sample, "scale", 10.0 / 3);
-    sample.timings[5].median_ns = 0;
+    sample.timings[5].time.ns = 0;
     sample.publication.is_settled = false;
     sample.publication.profile = (struct store_profile){"video", true, 16e6};
     publish(store, &sample);
@@ -119,8 +119,8 @@ static void tuner_gets_its_answers_back(void **state)
     assert_true(results->covers[0] && results->covers[1]);
     assert_true(results->profile.cold && results->profile.interval_ns == 16e6);
     assert_int_equal(results->timing_count, 6);
-    assert_true(results->timings[0].median_ns == 10.0 / 3 && results->timings[0].effort == 1);
-    assert_true(results->timings[5].median_ns == 0 && results->timings[5].variant == 1);
+    assert_true(results->timings[0].time.ns == 10.0 / 3 && results->timings[0].time.effort == 1);
+    assert_true(results->timings[5].time.ns == 0 && results->timings[5].variant == 1);
     assert_int_equal(results->verdict_count, 2);
     assert_null(results->verdicts[0].rejection);
     assert_string_equal(results->verdicts[1].rejection, "out[3] is 0, not 9");
@@ -256,7 +256,7 @@ static void wrong_publication_changes_nothing(void **state)
     struct sample samples[7];
     for (size_t i = 0; i < COUNT(samples); i++)
         sample_init(&samples[i], "scale", 20);
-    samples[0].timings[4].median_ns = NAN;
+    samples[0].timings[4].time.ns = NAN;
     samples[1].timings[4].device = 2;
     samples[2].verdicts[1].variant = 2;
     samples[3].points[1][2].run_ns = -1;

@@ -130,7 +130,7 @@ static void the_first_release_can_go_on_writing_to_it(void **state)
     struct sample sample;
     sample_init(&sample, "scale", 10);
     sample.verdicts[0].criteria = sample.publication.tolerances = 5;
-    sample.timings[0].is_busy = true;
+    sample.timings[0].time.is_busy = true;
     struct store *store = open_desk("x.db");
     publish(store, &sample);
     store_close(store);

@@ -59,7 +59,7 @@ static void keep(struct machine *machine, const struct plan_known *answer)
 }
 
 static void answer(struct machine *machine, const struct plan_shape *at, struct plan_entry *entry,
-                   enum plan_effort effort)
+                   enum effort effort)
 {
     static const double noise_factor[] = {3.0, 1.0, 0.6}, least_s[] = {0.5e-3, 3e-3, 9e-3};
     static const double calls[] = {5, 9, 23}, costly_calls[] = {3, 5, 11};
@@ -67,22 +67,23 @@ static void answer(struct machine *machine, const struct plan_shape *at, struct 
     assert_false(entry->resident && machine->problem.groups[entry->candidate.group].is_cpu);
     double ns = machine->curve(entry->candidate, entry->resident, at);
     entry->outcome = ns == REJECT ? PLAN_REJECTED : ns == CANNOT_RUN ? PLAN_CANNOT_RUN : PLAN_TIMED;
+    entry->time.effort = effort;
     machine->answer_count++;
     if (entry->outcome != PLAN_TIMED)
         return;
-    entry->noise = machine->noise * noise_factor[effort];
-    entry->ns = ns * machine->slowdown * exp(entry->noise * normal(&machine->random));
+    entry->time.noise = machine->noise * noise_factor[effort];
+    entry->time.ns = ns * machine->slowdown * exp(entry->time.noise * normal(&machine->random));
     if (machine->outlier_every && machine->answer_count % machine->outlier_every == 0)
-        entry->ns *= 500.0;
+        entry->time.ns *= 500.0;
     if (machine->spike_chance > 0.0 &&
         machine_fraction(&machine->random) < machine->spike_chance * spike_factor[effort])
-        entry->ns *= 2.0 * pow(15.0, machine_fraction(&machine->random));
+        entry->time.ns *= 2.0 * pow(15.0, machine_fraction(&machine->random));
     machine->clock_s +=
         fmax(least_s[effort], ns * 1e-9 * (ns > 5e6 ? costly_calls : calls)[effort]);
 }
 
 static bool measure(void *user, const struct plan_shape *at, struct plan_entry *entries,
-                    size_t count, enum plan_effort effort)
+                    size_t count, enum effort effort)
 {
     struct machine *machine = user;
     machine->slowdown = exp(machine->drift * fabs(normal(&machine->random)));
@@ -95,11 +96,11 @@ static bool measure(void *user, const struct plan_shape *at, struct plan_entry *
     /* Rejections last: a batch may name a candidate twice, once for each residency. */
     for (size_t i = 0; i < count; i++)
         if (entries[i].outcome != PLAN_REJECTED)
-            keep(machine, &(struct plan_known){*at, entries[i], effort});
+            keep(machine, &(struct plan_known){*at, entries[i]});
     for (size_t i = 0; i < count; i++)
         if (entries[i].outcome == PLAN_REJECTED &&
             (!i || !same_candidate(entries[i - 1].candidate, entries[i].candidate)))
-            keep(machine, &(struct plan_known){*at, entries[i], effort});
+            keep(machine, &(struct plan_known){*at, entries[i]});
     return ++machine->batch_count != machine->stop_at_batch;
 }
 
@@ -170,7 +171,8 @@ void verdict_load(struct verdict *verdict, const struct machine *machine, const 
         shape_count += row == shape_count;
         shapes[row] = known->at.shape;
         rows[row][known->entry.resident * count + column] = (struct surface_cell){
-            known->entry.outcome == PLAN_TIMED ? known->entry.ns : INFINITY, known->entry.noise};
+            known->entry.outcome == PLAN_TIMED ? known->entry.time.ns : INFINITY,
+            known->entry.time.noise};
     }
     struct surface_pair pairs[PLAN_MAX_CONTENDERS];
     for (size_t i = 0; i < count; i++)

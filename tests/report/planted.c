@@ -101,16 +101,15 @@ static struct store *open_this_machine(size_t device_count)
 static void add_timing(struct planted *planted, size_t device, size_t point, const char *schedule,
                        double factor)
 {
-    planted->timings[planted->timing_count++] =
-        (struct store_timing){.device = device,
-                              .variant = device,
-                              .schedule = schedule,
-                              .shape = planted->shape_texts[point],
-                              .size = (double)planted->shapes[point][0],
-                              .resident = device != 0,
-                              .median_ns = factor * run_ns(device, planted->shapes[point]),
-                              .noise = NOISE,
-                              .samples = 7};
+    planted->timings[planted->timing_count++] = (struct store_timing){
+        .device = device,
+        .variant = device,
+        .schedule = schedule,
+        .shape = planted->shape_texts[point],
+        .size = (double)planted->shapes[point][0],
+        .resident = device != 0,
+        .time = {
+            .ns = factor * run_ns(device, planted->shapes[point]), .noise = NOISE, .samples = 7}};
 }
 
 static void add_device(struct planted *planted, size_t device, uint64_t variant_key)

@@ -119,11 +119,11 @@ static void one_huge_outlier_moves_neither_median_nor_noise(void **state)
 {
     (void)state;
     double samples[] = {100, 101, 99, 102, 98, 100, 103};
-    struct summary calm = summarise(samples, XOVER_COUNT(samples));
+    struct measurement calm = summarise(samples, XOVER_COUNT(samples));
     samples[6] *= 500;
-    struct summary disturbed = summarise(samples, XOVER_COUNT(samples));
-    assert_true(disturbed.median == calm.median && disturbed.noise == calm.noise);
-    assert_true(summarise((double[]){100, 50000}, 2).median == 100);
+    struct measurement disturbed = summarise(samples, XOVER_COUNT(samples));
+    assert_true(disturbed.ns == calm.ns && disturbed.noise == calm.noise);
+    assert_true(summarise((double[]){100, 50000}, 2).ns == 100);
 }
 
 static void a_few_agreeing_samples_are_still_uncertain(void **state)

@@ -26,15 +26,16 @@ static bool leads_group(const struct plan *plan, const struct site *site,
         if (other->at.modes != site->at.modes || site_size(other) < last.size)
             continue;
         for (size_t k = 0; k < other->result_count; k++) {
-            const struct result *rival = &other->results[k];
+            const struct plan_entry *rival = &other->results[k];
             if (rival->candidate.group == candidate.group &&
-                rival->ns < (other == last.site ? last.ns : INFINITY) &&
+                rival->time.ns < (other == last.site ? last.ns : INFINITY) &&
                 !plan_is_rejected(plan, rival->candidate))
                 return false;
         }
     }
     for (size_t k = 0; k < site->result_count; k++)
-        if (site->results[k].candidate.group == candidate.group && site->results[k].ns < INFINITY)
+        if (site->results[k].candidate.group == candidate.group &&
+            site->results[k].time.ns < INFINITY)
             return false;
     return true;
 }
@@ -85,7 +86,7 @@ static struct site *challenge_at(struct plan *plan, struct site *site,
     if (!is_one_of_few && !was_flat &&
         !(bound.last.site && leads_group(plan, site, candidate, bound.last)))
         return NULL;
-    return plan_can_afford(plan, plan_entry_cost_s(bound.least_ns, PLAN_GLANCE))
+    return plan_can_afford(plan, plan_entry_cost_s(bound.least_ns, EFFORT_GLANCE))
                ? next_foothold(plan, site, candidate, bound.last)
                : NULL;
 }
@@ -107,5 +108,5 @@ enum plan_status plan_challenge_step(struct plan *plan, struct site *site, size_
                 plan_add_entry(&batch, each, !plan->devices[device].is_cpu);
         }
     }
-    return plan_run_batch(plan, chosen, &batch, PLAN_GLANCE);
+    return plan_run_batch(plan, chosen, &batch, EFFORT_GLANCE);
 }

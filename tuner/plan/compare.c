@@ -19,11 +19,11 @@ enum {
 #define GLANCE_ERROR 1.1
 
 /* One device's part in a comparison at one site. */
-struct heat {
+struct part {
     struct batch batch;
     double call_ns;
     bool is_hopeless;
-    enum plan_effort effort; /* the least that its entries need */
+    enum effort effort; /* the least that its entries need */
 };
 
 /* Past cheap calls, a hopeless device gets only glances, */
@@ -46,7 +46,7 @@ static bool is_far_behind(const struct plan *plan, const struct site *site, size
 static bool was_compared(const struct plan *plan, const struct site *site, size_t device)
 {
     for (size_t i = 0; i < site->result_count; i++)
-        if (site->results[i].effort > PLAN_GLANCE &&
+        if (site->results[i].time.effort > EFFORT_GLANCE &&
             plan->groups[site->results[i].candidate.group].device == device)
             return true;
     return false;
@@ -61,10 +61,10 @@ bool plan_is_closed(const struct plan *plan, const struct site *site, size_t dev
 static double ratio_at(const struct plan *plan, const struct site *site,
                        struct plan_candidate candidate)
 {
-    const struct result *result = plan_own_result(plan, site, candidate);
-    if (!result || isinf(result->ns))
+    const struct plan_entry *result = plan_own_result(plan, site, candidate);
+    if (!result || isinf(result->time.ns))
         return INFINITY;
-    return result->ns / plan_best_ns(plan, site, plan->groups[candidate.group].device);
+    return result->time.ns / plan_best_ns(plan, site, plan->groups[candidate.group].device);
 }
 
 /* The least of a candidate's ratios here, and at the nearest sites below and above. */
@@ -83,21 +83,21 @@ static double hopeful_ratio(const struct plan *plan, const struct site *site,
     return ratio;
 }
 
-static void enter(struct heat *heat, const struct site *site, struct plan_candidate candidate,
+static void enter(struct part *part, const struct site *site, struct plan_candidate candidate,
                   bool resident)
 {
-    const struct result *result = plan_result(site, candidate, resident);
-    if (!result || result->ns < INFINITY)
-        plan_add_entry(&heat->batch, candidate, resident);
+    const struct plan_entry *result = plan_result(site, candidate, resident);
+    if (!result || result->time.ns < INFINITY)
+        plan_add_entry(&part->batch, candidate, resident);
 }
 
 /* Transfers cost every schedule the same, so past cheap calls one host time serves a device. */
 static void enter_contenders(const struct plan *plan, const struct site *site, size_t device,
-                             const struct roster *roster, struct heat *heat)
+                             const struct roster *roster, struct part *part)
 {
-    bool is_cpu = plan->devices[device].is_cpu, is_cheap = heat->call_ns <= PLAN_CHEAP_CALL_NS;
-    double limit = heat->call_ns > PLAN_COSTLY_CALL_NS ? COSTLY_RATIO
-                   : is_cheap && !heat->is_hopeless    ? CHEAP_RATIO
+    bool is_cpu = plan->devices[device].is_cpu, is_cheap = part->call_ns <= PLAN_CHEAP_CALL_NS;
+    double limit = part->call_ns > PLAN_COSTLY_CALL_NS ? COSTLY_RATIO
+                   : is_cheap && !part->is_hopeless    ? CHEAP_RATIO
                                                        : CLOSE_RATIO;
     struct vicinity vicinity;
     plan_vicinity(plan, site, device, &vicinity);
@@ -111,9 +111,9 @@ static void enter_contenders(const struct plan *plan, const struct site *site, s
         if (!is_cheap && plan_own_result(plan, site, *candidate))
             ratio = fmax(ratio, ratio_at(plan, site, *candidate) / GLANCE_ERROR);
         if (ratio <= limit)
-            enter(heat, site, *candidate, !is_cpu);
-        if (ratio <= CLOSE_RATIO && is_cheap && !heat->is_hopeless)
-            enter(heat, site, *candidate, false);
+            enter(part, site, *candidate, !is_cpu);
+        if (ratio <= CLOSE_RATIO && is_cheap && !part->is_hopeless)
+            enter(part, site, *candidate, false);
         /* One that was timed here goes before any that was not. */
         double rank = fmin(ratio_at(plan, site, *candidate), CHEAP_RATIO * ratio);
         if (!favourite || rank < least) {
@@ -122,62 +122,61 @@ static void enter_contenders(const struct plan *plan, const struct site *site, s
         }
     }
     if (favourite) {
-        enter(heat, site, *favourite, !is_cpu);
-        enter(heat, site, *favourite, false);
+        enter(part, site, *favourite, !is_cpu);
+        enter(part, site, *favourite, false);
     }
 }
 
 static void enter_leaders(const struct plan *plan, const struct site *site, size_t device,
-                          struct heat *heat)
+                          struct part *part)
 {
-    const struct result *leaders[CHEAP_FINALISTS];
-    size_t wanted = heat->call_ns > PLAN_COSTLY_CALL_NS || heat->is_hopeless ? COSTLY_FINALISTS
-                    : heat->call_ns > PLAN_CHEAP_CALL_NS                     ? FINALISTS
+    const struct plan_entry *leaders[CHEAP_FINALISTS];
+    size_t wanted = part->call_ns > PLAN_COSTLY_CALL_NS || part->is_hopeless ? COSTLY_FINALISTS
+                    : part->call_ns > PLAN_CHEAP_CALL_NS                     ? FINALISTS
                                                                              : CHEAP_FINALISTS;
     size_t count = plan_leaders(plan, site, device, leaders, wanted);
-    for (size_t i = 0; i < count && leaders[i]->ns <= CLOSE_RATIO * leaders[0]->ns; i++)
-        plan_add_entry(&heat->batch, leaders[i]->candidate, leaders[i]->resident);
+    for (size_t i = 0; i < count && leaders[i]->time.ns <= CLOSE_RATIO * leaders[0]->time.ns; i++)
+        plan_add_entry(&part->batch, leaders[i]->candidate, leaders[i]->resident);
 }
 
-static void draw_heat(const struct plan *plan, const struct site *site, size_t device,
-                      const struct roster *roster, bool closing, struct heat *heat)
+static void draw_part(const struct plan *plan, const struct site *site, size_t device,
+                      const struct roster *roster, bool closing, struct part *part)
 {
-    heat->batch.count = 0;
-    heat->call_ns = plan_expected_ns(plan, site, device);
-    heat->is_hopeless = plan_is_hopeless(plan, site, device);
+    part->batch.count = 0;
+    part->call_ns = plan_expected_ns(plan, site, device);
+    part->is_hopeless = plan_is_hopeless(plan, site, device);
     bool is_closed = plan_is_closed(plan, site, device);
     /* A comparison marks a rung as searched, so an open one gets glances until it is. */
-    heat->effort =
-        (closing || is_closed) && !only_glances(plan, site, device) ? PLAN_COMPARE : PLAN_GLANCE;
+    part->effort = (closing || is_closed) && !only_glances(plan, site, device) ? EFFORT_COMPARE
+                                                                               : EFFORT_GLANCE;
     if (!plan_is_worth_running(plan, site, device) ||
         (!site->is_rung && is_far_behind(plan, site, device)) ||
         (site->is_rung && isinf(plan_best_ns(plan, site, device))))
         return;
     if (closing && !is_closed)
-        enter_leaders(plan, site, device, heat);
-    enter_contenders(plan, site, device, roster, heat);
+        enter_leaders(plan, site, device, part);
+    enter_contenders(plan, site, device, roster, part);
 }
 
-static bool is_lacking(const struct site *site, const struct plan_entry *entry,
-                       enum plan_effort effort)
+static bool is_lacking(const struct site *site, const struct plan_entry *entry, enum effort effort)
 {
-    const struct result *result = plan_result(site, entry->candidate, entry->resident);
-    return !result || result->effort < effort;
+    const struct plan_entry *result = plan_result(site, entry->candidate, entry->resident);
+    return !result || result->time.effort < effort;
 }
 
-static bool heat_lacks(const struct site *site, const struct heat *heat)
+static bool part_lacks(const struct site *site, const struct part *part)
 {
-    for (size_t i = 0; i < heat->batch.count; i++)
-        if (is_lacking(site, &heat->batch.entries[i], heat->effort))
+    for (size_t i = 0; i < part->batch.count; i++)
+        if (is_lacking(site, &part->batch.entries[i], part->effort))
             return true;
     return false;
 }
 
-static void join(struct batch *batch, const struct site *site, const struct heat *heat)
+static void join(struct batch *batch, const struct site *site, const struct part *part)
 {
-    for (size_t i = 0; i < heat->batch.count; i++) {
-        const struct plan_entry *entry = &heat->batch.entries[i];
-        if (heat->effort > PLAN_GLANCE || is_lacking(site, entry, PLAN_GLANCE))
+    for (size_t i = 0; i < part->batch.count; i++) {
+        const struct plan_entry *entry = &part->batch.entries[i];
+        if (part->effort > EFFORT_GLANCE || is_lacking(site, entry, EFFORT_GLANCE))
             plan_add_entry(batch, entry->candidate, entry->resident);
     }
 }
@@ -188,7 +187,7 @@ static double best_host_ns(const struct plan *plan, const struct site *site, siz
     for (size_t i = 0; i < site->result_count; i++)
         if (!site->results[i].resident &&
             plan->groups[site->results[i].candidate.group].device == device)
-            best_ns = fmin(best_ns, site->results[i].ns);
+            best_ns = fmin(best_ns, site->results[i].time.ns);
     return best_ns;
 }
 
@@ -199,17 +198,17 @@ static bool is_close_on_host(const struct plan *plan, const struct site *site, s
 
 /* A newcomer to a finished comparison gets a glance, before all are measured again for its sake. */
 static enum plan_status glance_at_newcomers(struct plan *plan, struct site *site, size_t device,
-                                            const struct heat *heat)
+                                            const struct part *part)
 {
-    if (heat->call_ns <= PLAN_CHEAP_CALL_NS || !was_compared(plan, site, device))
+    if (part->call_ns <= PLAN_CHEAP_CALL_NS || !was_compared(plan, site, device))
         return PLAN_DONE;
     struct batch batch = {.count = 0};
-    for (size_t i = 0; i < heat->batch.count; i++) {
-        const struct plan_entry *entry = &heat->batch.entries[i];
+    for (size_t i = 0; i < part->batch.count; i++) {
+        const struct plan_entry *entry = &part->batch.entries[i];
         if (!plan_own_result(plan, site, entry->candidate))
             plan_add_entry(&batch, entry->candidate, !plan->devices[device].is_cpu);
     }
-    return plan_run_entries(plan, site, &batch, PLAN_GLANCE);
+    return plan_run_entries(plan, site, &batch, EFFORT_GLANCE);
 }
 
 /* The first device that lacks a time is measured, with every other that has a chance against it. */
@@ -217,27 +216,27 @@ static enum plan_status compare_at(struct plan *plan, struct site *site,
                                    const struct roster *roster, bool closing,
                                    double longest_call_ns)
 {
-    struct heat heat, other;
+    struct part part, other;
     for (size_t device = 0; device < plan->device_count; device++) {
-        draw_heat(plan, site, device, roster, closing, &heat);
-        if (!heat_lacks(site, &heat) || heat.call_ns > longest_call_ns)
+        draw_part(plan, site, device, roster, closing, &part);
+        if (!part_lacks(site, &part) || part.call_ns > longest_call_ns)
             continue;
-        enum plan_status status = glance_at_newcomers(plan, site, device, &heat);
+        enum plan_status status = glance_at_newcomers(plan, site, device, &part);
         if (status != PLAN_DONE)
             return status;
         struct batch batch = {.count = 0};
-        join(&batch, site, &heat);
-        bool is_open_race = heat.effort > PLAN_GLANCE && !heat.is_hopeless;
+        join(&batch, site, &part);
+        bool is_open_race = part.effort > EFFORT_GLANCE && !part.is_hopeless;
         for (size_t rival = 0; is_open_race && rival < plan->device_count; rival++) {
             if (rival == device)
                 continue;
-            draw_heat(plan, site, rival, roster, closing, &other);
-            if (!other.is_hopeless && other.effort == heat.effort &&
+            draw_part(plan, site, rival, roster, closing, &other);
+            if (!other.is_hopeless && other.effort == part.effort &&
                 batch.count + other.batch.count <= PLAN_MAX_BATCH &&
-                (heat_lacks(site, &other) || is_close_on_host(plan, site, device, rival)))
+                (part_lacks(site, &other) || is_close_on_host(plan, site, device, rival)))
                 join(&batch, site, &other);
         }
-        status = plan_run_entries(plan, site, &batch, heat.effort);
+        status = plan_run_entries(plan, site, &batch, part.effort);
         if (status != PLAN_DONE)
             return status;
     }

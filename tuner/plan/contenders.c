@@ -25,9 +25,10 @@ struct election {
     size_t elected_count;
 };
 
-static double trusted_ns(const struct result *result)
+static double trusted_ns(const struct plan_entry *result)
 {
-    return result->effort == PLAN_GLANCE ? GLANCE_PENALTY * result->ns : result->ns;
+    return result->time.effort == EFFORT_GLANCE ? GLANCE_PENALTY * result->time.ns
+                                                : result->time.ns;
 }
 
 static double best_trusted_ns(const struct election *election, const struct site *site)
@@ -35,7 +36,7 @@ static double best_trusted_ns(const struct election *election, const struct site
     const struct plan *plan = election->plan;
     double best_ns = INFINITY;
     for (size_t i = 0; site->at.modes == election->modes && i < site->result_count; i++) {
-        const struct result *result = &site->results[i];
+        const struct plan_entry *result = &site->results[i];
         if (trusted_ns(result) < best_ns &&
             plan->groups[result->candidate.group].device == election->device &&
             result->resident != plan->devices[election->device].is_cpu &&
@@ -64,7 +65,7 @@ static void gather_applicants(struct election *election)
             double good_ns =
                 best_trusted_ns(election, site) * (pass ? exp(2 * TOLERATED_LOSS) : 1.0);
             for (size_t k = 0; good_ns < INFINITY && k < site->result_count; k++) {
-                const struct result *result = &site->results[k];
+                const struct plan_entry *result = &site->results[k];
                 if (trusted_ns(result) <= good_ns && !plan_is_rejected(plan, result->candidate) &&
                     plan->groups[result->candidate.group].device == election->device)
                     apply(election, result->candidate);
@@ -76,7 +77,7 @@ static void gather_applicants(struct election *election)
 static double loss_at(const struct plan *plan, const struct site *site, double best_ns,
                       struct plan_candidate candidate)
 {
-    const struct result *result = plan_own_result(plan, site, candidate);
+    const struct plan_entry *result = plan_own_result(plan, site, candidate);
     if (!result)
         return UNKNOWN_LOSS;
     double loss = log(trusted_ns(result) / best_ns) - TOLERATED_LOSS;

@@ -65,10 +65,10 @@ static bool is_given_up(const struct plan *plan, const struct site *site, size_t
 {
     size_t failures = 0;
     for (size_t i = 0; i < site->result_count; i++) {
-        const struct result *result = &site->results[i];
+        const struct plan_entry *result = &site->results[i];
         if (result->candidate.group != group || plan_is_rejected(plan, result->candidate))
             continue;
-        if (result->ns < INFINITY)
+        if (result->time.ns < INFINITY)
             return false;
         failures++;
     }
@@ -92,13 +92,13 @@ static double last_gap(const struct explorer *explorer, size_t group, const size
         const struct site *site = plan->sites[i];
         double ns = INFINITY;
         if (only) {
-            const struct result *result =
+            const struct plan_entry *result =
                 plan_own_result(plan, site, (struct plan_candidate){group, *only});
-            ns = result ? result->ns : ns;
+            ns = result ? result->time.ns : ns;
         }
         for (size_t k = 0; !only && k < site->result_count; k++)
             if (site->results[k].candidate.group == group)
-                ns = fmin(ns, site->results[k].ns);
+                ns = fmin(ns, site->results[k].time.ns);
         if (ns < INFINITY && site->at.shape.size <= explorer->visit->site->at.shape.size)
             return fmax(log(ns / plan_best_ns(plan, site, explorer->visit->device)), 0.0);
     }
@@ -130,11 +130,11 @@ static struct wish judge(const struct explorer *explorer, struct plan_candidate 
     struct wish wish = {.candidate = candidate};
     double nearest_gap = NAN, nearest_size = 0.0, size = explorer->visit->site->at.shape.size;
     for (size_t i = 0; i < vicinity->count; i++) {
-        const struct result *result =
+        const struct plan_entry *result =
             plan_own_result(explorer->plan, vicinity->sites[i], candidate);
-        if (!result || isinf(result->ns))
+        if (!result || isinf(result->time.ns))
             continue;
-        double gap = log(result->ns / explorer->near_best_ns[i]);
+        double gap = log(result->time.ns / explorer->near_best_ns[i]);
         double other_size = vicinity->sites[i]->at.shape.size;
         if (isnan(nearest_gap)) {
             nearest_gap = gap;
@@ -217,7 +217,7 @@ static bool is_varied(const struct explorer *explorer, struct plan_candidate bes
     return false;
 }
 
-static void gather_wishes(struct explorer *explorer, const struct result *best)
+static void gather_wishes(struct explorer *explorer, const struct plan_entry *best)
 {
     const struct plan *plan = explorer->plan;
     for (size_t group = 0; group < plan->problem.group_count; group++) {
@@ -229,7 +229,7 @@ static void gather_wishes(struct explorer *explorer, const struct result *best)
                 wish_for(explorer, (struct plan_candidate){group, i}, INFINITY);
     }
     for (size_t i = 0; i < explorer->vicinity.count; i++) {
-        const struct result *leaders[SEEDS_PER_SITE];
+        const struct plan_entry *leaders[SEEDS_PER_SITE];
         size_t count = plan_leaders(plan, explorer->vicinity.sites[i], explorer->visit->device,
                                     leaders, SEEDS_PER_SITE);
         for (size_t k = 0; k < count; k++)
@@ -262,7 +262,7 @@ static void grant_wishes(const struct explorer *explorer, double left_s, struct 
     size_t first_uses = 0;
     for (size_t i = 0; i < explorer->wish_count; i++) {
         const struct wish *wish = &explorer->wishes[i];
-        double entry_s = plan_entry_cost_s(wish->call_ns, PLAN_GLANCE);
+        double entry_s = plan_entry_cost_s(wish->call_ns, EFFORT_GLANCE);
         bool is_new = is_unused(explorer->plan, wish->candidate);
         if (entry_s > left_s || batch_has(batch, wish->candidate) ||
             (is_new && first_uses >= affordable_first_uses(explorer, wish->candidate.group)))
@@ -294,7 +294,7 @@ static void add_essentials(const struct explorer *explorer, bool has_run, struct
 {
     const struct plan *plan = explorer->plan;
     for (size_t i = 0; !has_run && !batch->count && i < explorer->vicinity.count; i++) {
-        const struct result *leader = NULL;
+        const struct plan_entry *leader = NULL;
         if (plan_leaders(plan, explorer->vicinity.sites[i], explorer->visit->device, &leader, 1) &&
             is_untried(explorer, leader->candidate))
             plan_add_entry(batch, leader->candidate, !explorer->is_cpu);
@@ -311,11 +311,11 @@ static void add_essentials(const struct explorer *explorer, bool has_run, struct
 static bool tell_results(const struct plan *plan, const struct visit *visit)
 {
     for (size_t i = 0; i < visit->site->result_count; i++) {
-        const struct result *result = &visit->site->results[i];
+        const struct plan_entry *result = &visit->site->results[i];
         if (result->candidate.group == visit->search_group &&
             result->resident != plan->devices[visit->device].is_cpu &&
             !search_tell(visit->search, result->candidate.configuration,
-                         plan_is_rejected(plan, result->candidate) ? INFINITY : result->ns))
+                         plan_is_rejected(plan, result->candidate) ? INFINITY : result->time.ns))
             return false;
     }
     return true;
@@ -350,7 +350,7 @@ static bool ask_model(const struct explorer *explorer, size_t group, struct batc
 static double blind_pick_cost_s(const struct explorer *explorer, size_t group)
 {
     double ratio = UNSEEN_RATIO * exp(fmax(last_gap(explorer, group, NULL), 0.0));
-    return plan_entry_cost_s(ratio * explorer->expected_ns, PLAN_GLANCE);
+    return plan_entry_cost_s(ratio * explorer->expected_ns, EFFORT_GLANCE);
 }
 
 /* The device's large groups take turns, each for an equal share of the rung's trials. */
@@ -392,13 +392,13 @@ static enum plan_status run_and_charge(struct plan *plan, struct visit *visit, s
     for (size_t i = 0; i < batch->count; i++)
         first_uses += is_unused(plan, batch->entries[i].candidate);
     double start_s = plan->measurer.elapsed_s(plan->measurer.user);
-    enum plan_status status = plan_run_batch(plan, visit->site, batch, PLAN_GLANCE);
+    enum plan_status status = plan_run_batch(plan, visit->site, batch, EFFORT_GLANCE);
     double wall_s = plan->measurer.elapsed_s(plan->measurer.user) - start_s, sampling_s = 0.0;
     double most_s = INFINITY;
     for (size_t i = 0; i < batch->count; i++) {
         const struct plan_entry *entry = &batch->entries[i];
         sampling_s +=
-            plan_entry_cost_s(entry->outcome == PLAN_TIMED ? entry->ns : 0.0, PLAN_GLANCE);
+            plan_entry_cost_s(entry->outcome == PLAN_TIMED ? entry->time.ns : 0.0, EFFORT_GLANCE);
         if (entry->outcome == PLAN_REJECTED)
             most_s = REJECTED_FIRST_USE_S * (double)first_uses;
         if (entry->outcome == PLAN_REJECTED && visit->search &&
@@ -423,12 +423,13 @@ enum plan_status plan_explore_step(struct plan *plan, struct visit *visit)
     if (!plan_is_worth_running(plan, visit->site, visit->device))
         return PLAN_DONE;
     struct batch batch = {.count = 0};
-    const struct result *best = NULL;
+    const struct plan_entry *best = NULL;
     bool has_run = plan_leaders(plan, visit->site, visit->device, &best, 1) > 0;
     double left_s =
         fmin(visit->allowance_s - visit->spent_s, 0.5 * plan->measurer.left_s(plan->measurer.user));
     add_essentials(&explorer, has_run, &batch);
-    if (batch.count && !plan_can_afford(plan, plan_entry_cost_s(explorer.expected_ns, PLAN_GLANCE)))
+    if (batch.count &&
+        !plan_can_afford(plan, plan_entry_cost_s(explorer.expected_ns, EFFORT_GLANCE)))
         return PLAN_DONE;
     if (!batch.count && has_run && left_s > 0.0) {
         gather_wishes(&explorer, best);

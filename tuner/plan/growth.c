@@ -11,8 +11,8 @@ static double time_at(const struct plan *plan, const struct site *site, const st
 {
     if (!curve->candidate)
         return plan_best_ns(plan, site, curve->device);
-    const struct result *result = plan_result(site, *curve->candidate, curve->resident);
-    return result ? result->ns : INFINITY;
+    const struct plan_entry *result = plan_result(site, *curve->candidate, curve->resident);
+    return result ? result->time.ns : INFINITY;
 }
 
 /* The curve's point nearest to `site`, among those with its modes and a size in this range. */

@@ -57,10 +57,9 @@ static bool add_known(struct plan *plan, const struct plan_known *known)
         entry->outcome == PLAN_UNMEASURED)
         return true;
     if (entry->outcome == PLAN_REJECTED)
-        return plan_record(plan, NULL, entry, PLAN_GLANCE);
+        return plan_record(plan, NULL, entry);
     struct site *site = plan_site(plan, &known->at);
-    return site && plan_record(plan, site, entry,
-                               known->effort > PLAN_SETTLE ? PLAN_SETTLE : known->effort);
+    return site && plan_record(plan, site, entry);
 }
 
 struct plan *plan_create(const struct plan_problem *problem, const struct plan_measurer *measurer)
@@ -121,10 +120,10 @@ static enum plan_status quick_ladder(struct plan *plan, size_t device, double de
                call_ns = plan_expected_ns(plan, site, device);
         if (!site->is_coarse || plan_best_ns(plan, site, device) < INFINITY ||
             call_ns > QUICK_LONGEST_CALL_NS ||
-            (call_ns > PLAN_CHEAP_CALL_NS && plan_entry_cost_s(call_ns, PLAN_GLANCE) > left_s))
+            (call_ns > PLAN_CHEAP_CALL_NS && plan_entry_cost_s(call_ns, EFFORT_GLANCE) > left_s))
             continue;
         double wanted_s =
-            fmax(QUICK_VISIT_S, fmin(3.0 * plan_entry_cost_s(call_ns, PLAN_GLANCE), VISIT_S));
+            fmax(QUICK_VISIT_S, fmin(3.0 * plan_entry_cost_s(call_ns, EFFORT_GLANCE), VISIT_S));
         struct visit visit = {.site = site,
                               .device = device,
                               .allowance_s =
@@ -142,7 +141,7 @@ static bool has_comparisons(const struct plan *plan)
 {
     for (size_t i = 0; i < plan->site_count; i++)
         for (size_t k = 0; k < plan->sites[i]->result_count; k++)
-            if (plan->sites[i]->results[k].effort > PLAN_GLANCE)
+            if (plan->sites[i]->results[k].time.effort > EFFORT_GLANCE)
                 return true;
     return false;
 }
@@ -168,7 +167,7 @@ enum plan_status plan_quick(struct plan *plan, double allowance_s)
 static double visit_allowance_s(const struct plan *plan, const struct site *site, size_t device)
 {
     double call_ns = plan_expected_ns(plan, site, device);
-    double allowance_s = VISIT_RIVALS * plan_entry_cost_s(call_ns, PLAN_GLANCE);
+    double allowance_s = VISIT_RIVALS * plan_entry_cost_s(call_ns, EFFORT_GLANCE);
     allowance_s = fmin(fmax(allowance_s, VISIT_S), LONGEST_VISIT_S);
     if (!site->is_primary)
         allowance_s *= LESSER_SHARE;
@@ -288,8 +287,8 @@ double plan_work_left_s(const struct plan *plan)
         for (size_t device = 0; !site->searched && device < plan->device_count; device++)
             if (!plan_is_closed(plan, site, device) && plan_is_worth_running(plan, site, device))
                 work_s += 0.5 * visit_allowance_s(plan, site, device) +
-                          compared_entries *
-                              plan_entry_cost_s(plan_expected_ns(plan, site, device), PLAN_COMPARE);
+                          compared_entries * plan_entry_cost_s(plan_expected_ns(plan, site, device),
+                                                               EFFORT_COMPARE);
     }
     double unplaced = placed_per_series * (double)plan->problem.series_count - placed;
     return work_s + placed_site_s * fmax(unplaced, 1.0);

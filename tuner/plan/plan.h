@@ -5,6 +5,7 @@
 #ifndef XOVER_TUNER_PLAN_PLAN_H
 #define XOVER_TUNER_PLAN_PLAN_H
 
+#include "db/measurement.h"
 #include "src/dispatch/surface.h"
 
 enum {
@@ -37,13 +38,6 @@ struct plan_shape {
     struct surface_shape shape;
 };
 
-/* How long to sample. The planner's estimates of cost assume about these figures for each entry. */
-enum plan_effort {
-    PLAN_GLANCE = 0,  /* tells 30% apart: 3 samples or 0.5 ms; one sample of a call over 5 ms */
-    PLAN_COMPARE = 1, /* tells 5% apart: 7 samples or 3 ms; 3 samples of a call over 5 ms */
-    PLAN_SETTLE = 2   /* a close race: until settled, up to three times PLAN_COMPARE */
-};
-
 enum plan_outcome {
     PLAN_UNMEASURED = 0, /* the measurer stopped before this entry */
     PLAN_TIMED = 1,
@@ -60,15 +54,13 @@ struct plan_entry {
     bool resident; /* data is on the device; if false, transfers count. False for the CPU. */
     /* The answer: */
     enum plan_outcome outcome;
-    double ns;    /* the median, if PLAN_TIMED */
-    double noise; /* as a fraction of ns */
+    struct measurement time; /* if PLAN_TIMED; the planner fills in the effort */
 };
 
 /* An earlier run's answer. A PLAN_REJECTED one needs only its candidate. */
 struct plan_known {
     struct plan_shape at;
     struct plan_entry entry;
-    enum plan_effort effort;
 };
 
 /* The arrays and the series' `user` are borrowed until plan_destroy, except `known`. */
@@ -90,7 +82,7 @@ struct plan_measurer {
      * again, beside a new rival or with more effort: store the latest answer, with its effort.
      * Returns false to stop the plan; the entries that were answered are kept. */
     bool (*measure)(void *user, const struct plan_shape *at, struct plan_entry *entries,
-                    size_t count, enum plan_effort effort);
+                    size_t count, enum effort effort);
     double (*elapsed_s)(void *user); /* a monotonic clock */
     double (*left_s)(void *user);    /* of the whole run; INFINITY: no limit; 0 or less: stop */
     void *user;

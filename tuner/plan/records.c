@@ -67,7 +67,7 @@ static size_t results_before(const struct site *site, struct plan_candidate cand
     size_t low = 0, high = site->result_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        const struct result *result = &site->results[middle];
+        const struct plan_entry *result = &site->results[middle];
         if (same_candidate(result->candidate, candidate)
                 ? resident && !result->resident
                 : candidate_before(result->candidate, candidate))
@@ -78,19 +78,19 @@ static size_t results_before(const struct site *site, struct plan_candidate cand
     return low;
 }
 
-const struct result *plan_result(const struct site *site, struct plan_candidate candidate,
-                                 bool resident)
+const struct plan_entry *plan_result(const struct site *site, struct plan_candidate candidate,
+                                     bool resident)
 {
     size_t index = results_before(site, candidate, resident);
     if (index == site->result_count)
         return NULL;
-    const struct result *result = &site->results[index];
+    const struct plan_entry *result = &site->results[index];
     return same_candidate(result->candidate, candidate) && result->resident == resident ? result
                                                                                         : NULL;
 }
 
-const struct result *plan_own_result(const struct plan *plan, const struct site *site,
-                                     struct plan_candidate candidate)
+const struct plan_entry *plan_own_result(const struct plan *plan, const struct site *site,
+                                         struct plan_candidate candidate)
 {
     return plan_result(site, candidate, !plan->problem.groups[candidate.group].is_cpu);
 }
@@ -114,8 +114,7 @@ static void note_usage(struct plan *plan, const struct plan_entry *entry)
     }
 }
 
-bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *entry,
-                 enum plan_effort effort)
+bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *entry)
 {
     const double shortest_ns = 0.1; /* a clock may read 0, which to a surface means no time */
     note_usage(plan, entry);
@@ -125,7 +124,7 @@ bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *
     if (!plan_result(site, entry->candidate, entry->resident)) {
         if (site->result_count == site->result_capacity) {
             size_t capacity = 2 * site->result_capacity + 16;
-            struct result *grown = realloc(site->results, capacity * sizeof *grown);
+            struct plan_entry *grown = realloc(site->results, capacity * sizeof *grown);
             if (!grown)
                 return false;
             site->results = grown;
@@ -134,25 +133,25 @@ bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *
         memmove(&site->results[index + 1], &site->results[index],
                 (site->result_count++ - index) * sizeof *site->results);
     }
-    double ns = entry->outcome == PLAN_TIMED ? fmax(entry->ns, shortest_ns) : INFINITY;
-    site->results[index] =
-        (struct result){entry->candidate, entry->resident, effort, ns, entry->noise};
+    site->results[index] = *entry;
+    site->results[index].time.ns =
+        entry->outcome == PLAN_TIMED ? fmax(entry->time.ns, shortest_ns) : INFINITY;
     return true;
 }
 
 size_t plan_leaders(const struct plan *plan, const struct site *site, size_t device,
-                    const struct result **leaders, size_t capacity)
+                    const struct plan_entry **leaders, size_t capacity)
 {
     size_t count = 0;
     for (size_t i = 0; i < site->result_count; i++) {
-        const struct result *result = &site->results[i];
+        const struct plan_entry *result = &site->results[i];
         if (plan->groups[result->candidate.group].device != device ||
-            result->resident == plan->devices[device].is_cpu || isinf(result->ns) ||
-            (count == capacity && result->ns >= leaders[count - 1]->ns) ||
+            result->resident == plan->devices[device].is_cpu || isinf(result->time.ns) ||
+            (count == capacity && result->time.ns >= leaders[count - 1]->time.ns) ||
             plan_is_rejected(plan, result->candidate))
             continue;
         size_t place = count < capacity ? count++ : count - 1;
-        for (; place > 0 && result->ns < leaders[place - 1]->ns; place--)
+        for (; place > 0 && result->time.ns < leaders[place - 1]->time.ns; place--)
             leaders[place] = leaders[place - 1];
         leaders[place] = result;
     }
@@ -161,8 +160,8 @@ size_t plan_leaders(const struct plan *plan, const struct site *site, size_t dev
 
 double plan_best_ns(const struct plan *plan, const struct site *site, size_t device)
 {
-    const struct result *best = NULL;
-    return plan_leaders(plan, site, device, &best, 1) ? best->ns : INFINITY;
+    const struct plan_entry *best = NULL;
+    return plan_leaders(plan, site, device, &best, 1) ? best->time.ns : INFINITY;
 }
 
 void plan_vicinity(const struct plan *plan, const struct site *site, size_t device,

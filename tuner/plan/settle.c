@@ -18,24 +18,25 @@
 /* The compared host times that the noise cannot tell from the best, if that noise is large. */
 static void gather_open_race(const struct plan *plan, const struct site *site, struct batch *batch)
 {
-    const struct result *best = NULL;
+    const struct plan_entry *best = NULL;
     for (size_t i = 0; i < site->result_count; i++) {
-        const struct result *result = &site->results[i];
-        if (!result->resident && result->effort > PLAN_GLANCE && (!best || result->ns < best->ns) &&
+        const struct plan_entry *result = &site->results[i];
+        if (!result->resident && result->time.effort > EFFORT_GLANCE &&
+            (!best || result->time.ns < best->time.ns) &&
             !plan_is_rejected(plan, result->candidate))
             best = result;
     }
-    if (!best || best->ns > PLAN_COSTLY_CALL_NS)
+    if (!best || best->time.ns > PLAN_COSTLY_CALL_NS)
         return;
     bool is_open = false;
     for (size_t i = 0; i < site->result_count; i++) {
-        const struct result *result = &site->results[i];
-        double noise = result->noise + best->noise;
-        if (result->resident || result->effort == PLAN_GLANCE ||
-            result->ns > best->ns * fmin(1.0 + noise, LOST_RATIO) ||
+        const struct plan_entry *result = &site->results[i];
+        double noise = result->time.noise + best->time.noise;
+        if (result->resident || result->time.effort == EFFORT_GLANCE ||
+            result->time.ns > best->time.ns * fmin(1.0 + noise, LOST_RATIO) ||
             plan_is_rejected(plan, result->candidate))
             continue;
-        if (result->effort == PLAN_SETTLE) {
+        if (result->time.effort == EFFORT_SETTLE) {
             batch->count = 0;
             return;
         }
@@ -47,7 +48,7 @@ static void gather_open_race(const struct plan *plan, const struct site *site, s
 
 /* What the candidate's times at the sizes on both sides say of this one; INFINITY if nothing. */
 static double smooth_ns(const struct plan *plan, const struct site *site,
-                        const struct result *result)
+                        const struct plan_entry *result)
 {
     struct curve curve = {.candidate = &result->candidate, .resident = result->resident};
     struct point low = plan_point_below(plan, site, &curve);
@@ -63,15 +64,15 @@ static double smooth_ns(const struct plan *plan, const struct site *site,
 /* The best of the others that start with the data in the same place. A device's only time here is
  * all that stands against the other devices. */
 static double best_rival_ns(const struct plan *plan, const struct site *site,
-                            const struct result *result)
+                            const struct plan_entry *result)
 {
     double best_ns = INFINITY;
     size_t device = plan->groups[result->candidate.group].device;
-    for (const struct result *rival = site->results; rival < site->results + site->result_count;
+    for (const struct plan_entry *rival = site->results; rival < site->results + site->result_count;
          rival++)
         if (rival != result && rival->resident == result->resident &&
             (!rival->resident || plan->groups[rival->candidate.group].device == device))
-            best_ns = fmin(best_ns, rival->ns);
+            best_ns = fmin(best_ns, rival->time.ns);
     bool is_alone = result->resident && !plan_result(site, result->candidate, false);
     for (size_t other = 0; is_alone && isinf(best_ns) && other < plan->device_count; other++)
         best_ns = other == device ? best_ns : plan_best_ns(plan, site, other);
@@ -79,7 +80,7 @@ static double best_rival_ns(const struct plan *plan, const struct site *site,
 }
 
 static bool is_doubted(const struct plan *plan, const struct site *site,
-                       const struct result *result, bool contends)
+                       const struct plan_entry *result, bool contends)
 {
     double ns = smooth_ns(plan, site, result);
     size_t device = plan->groups[result->candidate.group].device;
@@ -89,24 +90,25 @@ static bool is_doubted(const struct plan *plan, const struct site *site,
     /* The dispatcher draws a contender's curve through every time, even one that loses. */
     struct curve curve = {.candidate = &result->candidate, .resident = result->resident};
     struct point above = plan_point_above(plan, site, &curve);
-    if (contends && above.site && result->ns > REVERSAL_RATIO * above.ns)
+    if (contends && above.site && result->time.ns > REVERSAL_RATIO * above.ns)
         return true;
     double rival_ns = best_rival_ns(plan, site, result);
-    if (CHANCE_RATIO * result->ns <= rival_ns || (!contends && result->ns > PLAN_LONGEST_CALL_NS))
+    if (CHANCE_RATIO * result->time.ns <= rival_ns ||
+        (!contends && result->time.ns > PLAN_LONGEST_CALL_NS))
         return false;
-    return result->ns > (ns > PLAN_CHEAP_CALL_NS ? COSTLY_SPIKE_RATIO : SPIKE_RATIO) * ns &&
+    return result->time.ns > (ns > PLAN_CHEAP_CALL_NS ? COSTLY_SPIKE_RATIO : SPIKE_RATIO) * ns &&
            ns < (contends ? CHANCE_RATIO : OUTSIDER_CHANCE_RATIO) * rival_ns;
 }
 
 static void gather_spikes(const struct plan *plan, const struct site *site,
                           const struct roster *roster, struct batch *batch)
 {
-    for (const struct result *result = site->results; result < site->results + site->result_count;
-         result++) {
+    for (const struct plan_entry *result = site->results;
+         result < site->results + site->result_count; result++) {
         bool contends = false;
         for (size_t i = 0; i < roster->count; i++)
             contends |= same_candidate(roster->contenders[i], result->candidate);
-        if (result->effort != PLAN_SETTLE && result->ns < INFINITY &&
+        if (result->time.effort != EFFORT_SETTLE && result->time.ns < INFINITY &&
             !plan_is_rejected(plan, result->candidate) && is_doubted(plan, site, result, contends))
             plan_add_entry(batch, result->candidate, result->resident);
     }
@@ -117,7 +119,7 @@ static enum plan_status settle_at(struct plan *plan, struct site *site, const st
     struct batch batch = {.count = 0};
     gather_open_race(plan, site, &batch);
     gather_spikes(plan, site, roster, &batch);
-    return batch.count ? plan_run_entries(plan, site, &batch, PLAN_SETTLE) : PLAN_DONE;
+    return batch.count ? plan_run_entries(plan, site, &batch, EFFORT_SETTLE) : PLAN_DONE;
 }
 
 enum plan_status plan_settle_step(struct plan *plan)

@@ -87,10 +87,10 @@ static size_t tabulate(const struct plan *plan, size_t modes, struct view *view,
         shapes[view->problem.shape_count++] = site->at.shape;
         placed += !site->is_rung;
         for (size_t k = 0; k < view->problem.column_count; k++) {
-            const struct result *result =
+            const struct plan_entry *result =
                 plan_result(site, view->columns[k].candidate, view->columns[k].resident);
             if (result)
-                cells[k] = (struct surface_cell){result->ns, result->noise};
+                cells[k] = (struct surface_cell){result->time.ns, result->time.noise};
         }
         surface_share_transfers(cells, view->pairs, view->contests[0].column_count);
         cells += view->problem.column_count;

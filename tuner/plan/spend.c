@@ -9,8 +9,8 @@
 /* So is one this much slower than an earlier answer at the very same shape. */
 #define RELAPSE_RATIO 1.5
 
-/* Follows enum plan_effort's description, with two discarded calls. */
-double plan_entry_cost_s(double call_ns, enum plan_effort effort)
+/* Follows enum effort's description, with two discarded calls. */
+double plan_entry_cost_s(double call_ns, enum effort effort)
 {
     static const struct {
         double least_s, calls, costly_calls;
@@ -65,29 +65,30 @@ static bool is_outlier(const struct plan *plan, const struct site *site,
             position_distance(plan->problem.dimension_count, &site->position, &other->position);
         if (distance >= least || other->at.modes != site->at.modes)
             continue;
-        const struct result *result = plan_result(other, entry->candidate, entry->resident);
+        const struct plan_entry *result = plan_result(other, entry->candidate, entry->resident);
         if (result) {
             least = distance;
-            bound_ns = result->ns * (other == site ? RELAPSE_RATIO : OUTLIER_RATIO) *
+            bound_ns = result->time.ns * (other == site ? RELAPSE_RATIO : OUTLIER_RATIO) *
                        fmax(site_size(site) / site_size(other), 1.0);
         }
     }
-    return entry->ns > bound_ns;
+    return entry->time.ns > bound_ns;
 }
 
 /* Collects in `outliers`, if it is not NULL, the entries whose answers are not believed. */
 static enum plan_status measure_once(struct plan *plan, struct site *site, struct batch *batch,
-                                     enum plan_effort effort, struct batch *outliers)
+                                     enum effort effort, struct batch *outliers)
 {
     const struct plan_measurer *measurer = &plan->measurer;
     if (!(measurer->left_s(measurer->user) > 0.0))
         return PLAN_STOPPED;
     bool go_on = measurer->measure(measurer->user, &site->at, batch->entries, batch->count, effort);
     for (size_t i = 0; i < batch->count; i++) {
-        const struct plan_entry *entry = &batch->entries[i];
+        struct plan_entry *entry = &batch->entries[i];
+        entry->time.effort = effort;
         if (outliers && is_outlier(plan, site, entry))
             plan_add_entry(outliers, entry->candidate, entry->resident);
-        if (!plan_record(plan, site, entry, effort))
+        if (!plan_record(plan, site, entry))
             return PLAN_NO_MEMORY;
     }
     /* Asking again for a batch that got no answer at all would never end. */
@@ -98,7 +99,7 @@ static enum plan_status measure_once(struct plan *plan, struct site *site, struc
 }
 
 enum plan_status plan_run_batch(struct plan *plan, struct site *site, struct batch *batch,
-                                enum plan_effort effort)
+                                enum effort effort)
 {
     if (!batch->count)
         return PLAN_DONE;
@@ -111,16 +112,16 @@ enum plan_status plan_run_batch(struct plan *plan, struct site *site, struct bat
 
 /* Never asks for less effort than an entry has had, or a resumed plan would ask again. */
 enum plan_status plan_run_entries(struct plan *plan, struct site *site, struct batch *batch,
-                                  enum plan_effort effort)
+                                  enum effort effort)
 {
     double cost_s = 0.0;
     for (size_t i = 0; i < batch->count; i++) {
         const struct plan_entry *entry = &batch->entries[i];
-        const struct result *result = plan_result(site, entry->candidate, entry->resident);
-        effort = result && result->effort > effort ? result->effort : effort;
+        const struct plan_entry *result = plan_result(site, entry->candidate, entry->resident);
+        effort = result && result->time.effort > effort ? result->time.effort : effort;
         size_t device = plan->groups[entry->candidate.group].device;
-        cost_s +=
-            plan_entry_cost_s(result ? result->ns : plan_expected_ns(plan, site, device), effort);
+        cost_s += plan_entry_cost_s(result ? result->time.ns : plan_expected_ns(plan, site, device),
+                                    effort);
     }
     return plan_can_afford(plan, cost_s) ? plan_run_batch(plan, site, batch, effort) : PLAN_DONE;
 }

@@ -19,15 +19,6 @@ enum {
 /* A device this many times slower than the CPU, even with its data resident, is hopeless. */
 #define PLAN_HOPELESS_RATIO 2.0
 
-/* The latest answer for one entry. */
-struct result {
-    struct plan_candidate candidate;
-    bool resident;
-    enum plan_effort effort;
-    double ns; /* INFINITY: it did not run */
-    double noise;
-};
-
 /* A shape that is measured, or is to be. */
 struct site {
     struct plan_shape at;
@@ -37,7 +28,7 @@ struct site {
     bool is_primary; /* of the first series, or named by the user */
     bool is_last;    /* the top of its series, or named by the user */
     bool searched;   /* in this run */
-    struct result *results; /* in the order of candidates, host first */
+    struct plan_entry *results; /* the latest; by candidate, host first; INFINITY: it did not run */
     size_t result_count, result_capacity;
 };
 
@@ -160,16 +151,15 @@ static inline bool candidate_before(struct plan_candidate a, struct plan_candida
  * resident, except on the CPU. */
 struct site *plan_site(struct plan *plan, const struct plan_shape *at); /* adds it; NULL: memory */
 struct site *plan_find_site(const struct plan *plan, const struct plan_shape *at);
-bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *entry,
-                 enum plan_effort effort);
-const struct result *plan_result(const struct site *site, struct plan_candidate candidate,
-                                 bool resident);
-const struct result *plan_own_result(const struct plan *plan, const struct site *site,
-                                     struct plan_candidate candidate);
+bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *entry);
+const struct plan_entry *plan_result(const struct site *site, struct plan_candidate candidate,
+                                     bool resident);
+const struct plan_entry *plan_own_result(const struct plan *plan, const struct site *site,
+                                         struct plan_candidate candidate);
 bool plan_is_rejected(const struct plan *plan, struct plan_candidate candidate);
 /* Writes the device's fastest own times at a site, fastest first, and returns how many. */
 size_t plan_leaders(const struct plan *plan, const struct site *site, size_t device,
-                    const struct result **leaders, size_t capacity);
+                    const struct plan_entry **leaders, size_t capacity);
 double plan_best_ns(const struct plan *plan, const struct site *site, size_t device);
 void plan_vicinity(const struct plan *plan, const struct site *site, size_t device,
                    struct vicinity *vicinity);
@@ -185,16 +175,16 @@ struct bound plan_bound(const struct plan *plan, const struct site *site,
 double plan_expected_ns(const struct plan *plan, const struct site *site, size_t device);
 
 /* spend.c */
-double plan_entry_cost_s(double call_ns, enum plan_effort effort);
+double plan_entry_cost_s(double call_ns, enum effort effort);
 bool plan_is_hopeless(const struct plan *plan, const struct site *site, size_t device);
 bool plan_is_worth_running(const struct plan *plan, const struct site *site, size_t device);
 bool plan_can_afford(struct plan *plan, double cost_s);
 void plan_add_entry(struct batch *batch, struct plan_candidate candidate, bool resident);
 enum plan_status plan_run_batch(struct plan *plan, struct site *site, struct batch *batch,
-                                enum plan_effort effort);
+                                enum effort effort);
 /* The same, if there is time for it. */
 enum plan_status plan_run_entries(struct plan *plan, struct site *site, struct batch *batch,
-                                  enum plan_effort effort);
+                                  enum effort effort);
 
 /* contenders.c. Moves to the next site; false after the last. */
 bool plan_tour(const struct plan *plan, struct tour *tour);

@@ -35,7 +35,7 @@ struct tally {
 
 struct auditor {
     struct tuning *tuning;
-    struct entrant *rivals;
+    struct timing *rivals;
     double *rival_ns, *rival_log_sums;
     size_t rival_count;
     struct tally tally;
@@ -108,11 +108,11 @@ static bool draw_shape(const struct tuning *tuning, size_t series, double place,
 }
 
 /* A rival that was skipped as too slow or too large counts with its forecast. */
-static double rival_time_ns(struct tuning *tuning, const struct entrant *rival,
+static double rival_time_ns(struct tuning *tuning, const struct timing *rival,
                             const uint64_t *shape)
 {
     if (rival->outcome == PLAN_TIMED)
-        return rival->answer.median_ns;
+        return rival->time.ns;
     const struct timing *timing = tuning_timing(tuning, rival->candidate, shape, false);
     double ns = timing && timing->is_skipped ? forecast_ns(tuning, timing) : 0;
     return ns > 0 ? ns : INFINITY;
@@ -124,9 +124,9 @@ static bool run_qualifiers(struct auditor *auditor, const uint64_t *shape)
     bool is_cheap = shape_bytes(tuning->description, shape, NULL) < CHEAP_BYTES;
     for (size_t first = 0; first < auditor->rival_count; first += MAX_ENTRIES) {
         size_t left = auditor->rival_count - first;
-        if (!tuning_run_heat(tuning, shape, auditor->rivals + first,
-                             left < MAX_ENTRIES ? left : MAX_ENTRIES,
-                             is_cheap ? PLAN_COMPARE : PLAN_GLANCE))
+        if (!tuning_run_batch(tuning, shape, auditor->rivals + first,
+                              left < MAX_ENTRIES ? left : MAX_ENTRIES,
+                              is_cheap ? EFFORT_COMPARE : EFFORT_GLANCE))
             return false;
     }
     for (size_t i = 0; i < auditor->rival_count; i++)
@@ -153,7 +153,7 @@ static bool is_finalist(const struct auditor *auditor, size_t rival)
 static bool run_final(struct auditor *auditor, const uint64_t *shape, struct candidate *chosen,
                       struct audited_shape *out)
 {
-    struct entrant finalists[MAX_ENTRIES] = {{.candidate = chosen}}; /* NULL: the dispatched call */
+    struct timing finalists[MAX_ENTRIES] = {{.candidate = chosen}}; /* NULL: the dispatched call */
     size_t rival_of[MAX_ENTRIES] = {SIZE_MAX};
     size_t count = 1;
     for (size_t i = 0; i < auditor->rival_count && count < MAX_ENTRIES; i++) {
@@ -165,19 +165,19 @@ static bool run_final(struct auditor *auditor, const uint64_t *shape, struct can
         rival_of[count] = i;
         finalists[count++].candidate = auditor->rivals[i].candidate;
     }
-    if (!tuning_run_heat(auditor->tuning, shape, finalists, count, PLAN_SETTLE))
+    if (!tuning_run_batch(auditor->tuning, shape, finalists, count, EFFORT_SETTLE))
         return false;
     if (!chosen)
         out->decision = auditor->tuning->session->reply.measure.decision;
-    out->dispatched_ns = finalists[0].answer.median_ns;
+    out->dispatched_ns = finalists[0].time.ns;
     out->best = NULL;
     for (size_t i = rival_of[0] == SIZE_MAX; i < count; i++) {
         if (finalists[i].outcome != PLAN_TIMED)
             continue;
-        auditor->rival_ns[rival_of[i]] = finalists[i].answer.median_ns;
-        if (!out->best || finalists[i].answer.median_ns < out->best_ns) {
+        auditor->rival_ns[rival_of[i]] = finalists[i].time.ns;
+        if (!out->best || finalists[i].time.ns < out->best_ns) {
             out->best = finalists[i].candidate;
-            out->best_ns = finalists[i].answer.median_ns;
+            out->best_ns = finalists[i].time.ns;
         }
     }
     bool is_compared = out->best && finalists[0].outcome == PLAN_TIMED;

@@ -22,8 +22,8 @@ static bool mark_idle_threads(struct tuning *tuning)
             continue;
         struct timing mark = tuning->timings[i];
         mark.resident = mark.is_skipped = false;
-        mark.effort = PLAN_GLANCE;
-        mark.answer = (struct answer){0};
+        mark.outcome = PLAN_CANNOT_RUN;
+        mark.time = (struct measurement){.effort = EFFORT_GLANCE};
         for (struct candidate *each = tuning->candidates; each; each = each->next) {
             mark.candidate = each;
             if ((each->contends_in >> mark.modes & 1) &&

@@ -37,7 +37,7 @@ static const struct timing *nearest_below(const struct tuning *tuning, const str
             !timing_is_usable(timing))
             continue;
         if (!nearest || timing->size > nearest->size ||
-            (timing->size == nearest->size && timing->answer.median_ns < nearest->answer.median_ns))
+            (timing->size == nearest->size && timing->time.ns < nearest->time.ns))
             nearest = timing;
     }
     return nearest;
@@ -51,8 +51,8 @@ static double extrapolate_ns(const struct tuning *tuning, const struct basis *ba
     const struct timing *far = nearest_below(tuning, basis, near->size / GROWTH_SPAN);
     double growth = UNKNOWN_GROWTH;
     if (far && far->size > 0)
-        growth = log(near->answer.median_ns / far->answer.median_ns) / log(near->size / far->size);
-    return near->answer.median_ns * pow(size / fmax(near->size, 1), fmin(fmax(growth, 0), 1));
+        growth = log(near->time.ns / far->time.ns) / log(near->size / far->size);
+    return near->time.ns * pow(size / fmax(near->size, 1), fmin(fmax(growth, 0), 1));
 }
 
 static double device_best_ns(const struct tuning *tuning, const struct timing *call, size_t device)
@@ -64,7 +64,7 @@ double forecast_ns(const struct tuning *tuning, const struct timing *call)
 {
     const struct timing *same = tuning_timing(tuning, call->candidate, call->shape, call->resident);
     if (same && timing_is_usable(same))
-        return same->answer.median_ns;
+        return same->time.ns;
     struct basis own = {call->candidate, call->candidate->device, call->modes, call->resident};
     return fmax(extrapolate_ns(tuning, &own, call->size), device_best_ns(tuning, call, own.device));
 }

@@ -1,4 +1,4 @@
-/* Puts a kernel to the planner as a problem, and turns its batches into heats. */
+/* Puts a kernel to the planner as a problem, and has its batches measured. */
 #include "tuner/supervisor/tuning.h"
 
 #include "src/core/hash.h"
@@ -86,16 +86,16 @@ struct candidate *planning_candidate(struct planning *planning, struct plan_cand
                             planning->variants[candidate.group], candidate.configuration);
 }
 
-static bool is_entered(const struct entrant *entrants, size_t count, struct entrant like)
+static bool is_entered(const struct timing *timings, size_t count, struct timing like)
 {
     for (size_t i = 0; i < count; i++)
-        if (entrants[i].candidate == like.candidate && entrants[i].resident == like.resident)
+        if (timings[i].candidate == like.candidate && timings[i].resident == like.resident)
             return true;
     return false;
 }
 
 static bool measure(void *user, const struct plan_shape *at, struct plan_entry *entries,
-                    size_t count, enum plan_effort effort)
+                    size_t count, enum effort effort)
 {
     struct planning *planning = user;
     struct tuning *tuning = planning->tuning;
@@ -103,28 +103,27 @@ static bool measure(void *user, const struct plan_shape *at, struct plan_entry *
     memcpy(shape, tuning->modes[at->modes], sizeof shape);
     for (size_t i = 0; i < tuning->description->axis_count; i++)
         shape[tuning->description->axes[i]] = at->shape.dimensions[i];
-    struct entrant entrants[MAX_ENTRIES];
+    struct timing timings[MAX_ENTRIES];
     for (size_t i = 0; i < count; i++) {
-        entrants[i] =
-            (struct entrant){.candidate = planning_candidate(planning, entries[i].candidate),
-                             .resident = entries[i].resident};
-        if (!entrants[i].candidate)
+        timings[i] =
+            (struct timing){.candidate = planning_candidate(planning, entries[i].candidate),
+                            .resident = entries[i].resident};
+        if (!timings[i].candidate)
             return false;
     }
     /* The cost model has no use for a device's time with transfers unless it has the one without.
      */
-    size_t entrant_count = count;
+    size_t timing_count = count;
     for (size_t i = 0; i < count; i++) {
-        struct entrant resident = {.candidate = entrants[i].candidate, .resident = true};
-        if (resident.candidate->device != 0 && !is_entered(entrants, entrant_count, resident) &&
+        struct timing resident = {.candidate = timings[i].candidate, .resident = true};
+        if (resident.candidate->device != 0 && !is_entered(timings, timing_count, resident) &&
             !tuning_timing(tuning, resident.candidate, shape, true))
-            entrants[entrant_count++] = resident;
+            timings[timing_count++] = resident;
     }
-    bool goes_on = tuning_run_heat(tuning, shape, entrants, entrant_count, effort);
+    bool goes_on = tuning_run_batch(tuning, shape, timings, timing_count, effort);
     for (size_t i = 0; i < count; i++) {
-        entries[i].outcome = entrants[i].outcome;
-        entries[i].ns = entrants[i].answer.median_ns;
-        entries[i].noise = entrants[i].answer.noise;
+        entries[i].outcome = timings[i].outcome;
+        entries[i].time = timings[i].time;
     }
     return goes_on;
 }
@@ -215,16 +214,11 @@ static struct plan_known *list_known(const struct planning *planning, size_t *co
         return NULL;
     for (size_t i = 0; i < tuning->timing_count; i++) {
         const struct timing *timing = &tuning->timings[i];
-        struct plan_entry entry = {.resident = timing->resident,
-                                   .outcome =
-                                       timing->answer.median_ns > 0 ? PLAN_TIMED : PLAN_CANNOT_RUN,
-                                   .ns = timing->answer.median_ns,
-                                   .noise = timing->answer.noise};
+        struct plan_entry entry = {
+            .resident = timing->resident, .outcome = timing->outcome, .time = timing->time};
         if (!timing->candidate->rejection && locate(planning, timing->candidate, &entry.candidate))
             known[(*count)++] = (struct plan_known){
-                {timing->modes, without_modes(tuning->description, timing->shape)},
-                entry,
-                timing->effort};
+                {timing->modes, without_modes(tuning->description, timing->shape)}, entry};
     }
     for (const struct candidate *each = tuning->candidates; each; each = each->next)
         if (each->rejection && locate(planning, each, &known[*count].entry.candidate))

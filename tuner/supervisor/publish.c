@@ -43,12 +43,7 @@ static bool draft_timings(struct draft *draft)
                                   .shape = draft->shape_texts[i],
                                   .size = timing->size,
                                   .resident = timing->resident,
-                                  .median_ns = timing->answer.median_ns,
-                                  .spread_pct = timing->answer.spread_pct,
-                                  .noise = timing->answer.noise,
-                                  .samples = timing->answer.samples,
-                                  .effort = (int)timing->effort,
-                                  .is_busy = timing->is_busy};
+                                  .time = timing->time};
     }
     draft->publication.timings = draft->timings;
     return true;
@@ -105,8 +100,7 @@ static bool draft_contender(struct draft *draft, size_t device, const struct can
         memcpy(&contender->shapes[contender->point_count * width], run->shape,
                width * sizeof *run->shape);
         contender->points[contender->point_count++] = (struct snapshot_point){
-            (float)run->answer.median_ns, host ? (float)host->answer.median_ns : 0,
-            (float)run->answer.noise};
+            (float)run->time.ns, host ? (float)host->time.ns : 0, (float)run->time.noise};
     }
     return true;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    BUSY_HEATS_IN_A_ROW = 3 /* after which the machine is taken to be busy still */
+    BUSY_BATCHES_IN_A_ROW = 3 /* after which the machine is taken to be busy still */
 };
 
 /* A quiet machine has moments of load too, and must not be timed again at every calibration. */
@@ -66,8 +66,8 @@ static bool is_cleared(struct tuning *tuning, struct candidate *candidate, const
     if (!find_failing_shape(tuning->description, reason, shape))
         return true;
     size_t timing_count = tuning->timing_count;
-    struct entrant entrant = {.candidate = candidate};
-    bool is_run = tuning_run_heat(tuning, shape, &entrant, 1, PLAN_GLANCE);
+    struct timing timing = {.candidate = candidate};
+    bool is_run = tuning_run_batch(tuning, shape, &timing, 1, EFFORT_GLANCE);
     tuning->timing_count = timing_count;
     return is_run && candidate->has_passed;
 }
@@ -137,7 +137,8 @@ void tuning_verify_again(struct tuning *tuning)
 
 static bool is_due(const struct tuning *tuning, const struct timing *timing)
 {
-    return timing->is_busy && timing_is_usable(timing) && is_measured(tuning, timing->candidate);
+    return timing->time.is_busy && timing_is_usable(timing) &&
+           is_measured(tuning, timing->candidate);
 }
 
 bool tuning_was_busy(const struct tuning *tuning)
@@ -154,7 +155,7 @@ bool tuning_was_busy(const struct tuning *tuning)
  * any first result. False if the machine was busy again, and the earlier timings stand. */
 static bool time_shape_again(struct tuning *tuning, size_t first)
 {
-    struct entrant entrants[MAX_ENTRIES];
+    struct timing timings[MAX_ENTRIES];
     struct timing earlier[MAX_ENTRIES];
     size_t places[MAX_ENTRIES], count = 0;
     for (size_t i = first; i < tuning->timing_count && count < MAX_ENTRIES; i++) {
@@ -162,18 +163,16 @@ static bool time_shape_again(struct tuning *tuning, size_t first)
         if (!is_due(tuning, timing) ||
             memcmp(timing->shape, tuning->timings[first].shape, sizeof timing->shape) != 0)
             continue;
-        entrants[count] =
-            (struct entrant){.candidate = timing->candidate, .resident = timing->resident};
-        earlier[count] = *timing;
+        timings[count] = earlier[count] = *timing;
         places[count++] = i;
     }
     if (count == 0)
         return true;
-    tuning_run_heat(tuning, earlier[0].shape, entrants, count, PLAN_GLANCE);
+    tuning_run_batch(tuning, earlier[0].shape, timings, count, EFFORT_GLANCE);
     bool is_quiet = true;
     for (size_t i = 0; i < count; i++) {
         struct timing *timing = &tuning->timings[places[i]];
-        if (!timing->is_busy)
+        if (!timing->time.is_busy)
             continue;
         *timing = earlier[i];
         is_quiet = false;
@@ -183,8 +182,8 @@ static bool time_shape_again(struct tuning *tuning, size_t first)
 
 void tuning_time_again(struct tuning *tuning)
 {
-    size_t busy_heats = 0, count = tuning_was_busy(tuning) ? tuning->timing_count : 0;
-    for (size_t i = 0; i < count && busy_heats < BUSY_HEATS_IN_A_ROW; i++)
+    size_t busy_batches = 0, count = tuning_was_busy(tuning) ? tuning->timing_count : 0;
+    for (size_t i = 0; i < count && busy_batches < BUSY_BATCHES_IN_A_ROW; i++)
         if (is_due(tuning, &tuning->timings[i]) && may_renew(tuning))
-            busy_heats = time_shape_again(tuning, i) ? 0 : busy_heats + 1;
+            busy_batches = time_shape_again(tuning, i) ? 0 : busy_batches + 1;
 }

@@ -307,7 +307,7 @@ bool tuning_record(struct tuning *tuning, const struct timing *timing)
 
 bool timing_is_usable(const struct timing *timing)
 {
-    return timing->answer.median_ns > 0 && !timing->candidate->rejection;
+    return timing->time.ns > 0 && !timing->candidate->rejection;
 }
 
 bool tuning_has_time(const struct tuning *tuning, size_t device)
@@ -342,14 +342,12 @@ static void load_verdict(struct tuning *tuning, const struct store_verdict *verd
 /* A timing counts only together with its candidate's verdict. */
 static void load_timing(struct tuning *tuning, const struct store_timing *stored)
 {
-    struct timing timing = {
-        .candidate = tuning_named_candidate(tuning, stored->device, stored->schedule),
-        .resident = stored->resident,
-        .is_busy = stored->is_busy,
-        .effort = stored->effort > PLAN_SETTLE ? PLAN_SETTLE : (enum plan_effort)stored->effort,
-        .answer = {stored->median_ns, stored->spread_pct, stored->noise,
-                   .samples = stored->samples}};
-    if (!timing.candidate || (stored->median_ns > 0 && !timing.candidate->has_passed) ||
+    struct timing timing = {.candidate =
+                                tuning_named_candidate(tuning, stored->device, stored->schedule),
+                            .resident = stored->resident,
+                            .outcome = stored->time.ns > 0 ? PLAN_TIMED : PLAN_CANNOT_RUN,
+                            .time = stored->time};
+    if (!timing.candidate || (stored->time.ns > 0 && !timing.candidate->has_passed) ||
         shape_parse(tuning->description, stored->shape, timing.shape) != XOVER_OK ||
         shape_bytes(tuning->description, timing.shape, &timing.size) < 0)
         return;
@@ -408,7 +406,7 @@ void tuning_reopen_device(struct tuning *tuning, size_t device)
 {
     for (size_t i = 0; i < tuning->timing_count; i++)
         if (tuning->timings[i].candidate->device == device)
-            tuning->timings[i].effort = PLAN_GLANCE;
+            tuning->timings[i].time.effort = EFFORT_GLANCE;
 }
 
 void tuning_reopen(struct tuning *tuning)

@@ -25,16 +25,15 @@ struct candidate {
 };
 
 struct timing {
-    struct candidate *candidate;
+    struct candidate *candidate; /* NULL, in an audit's batch: the dispatched call */
     uint64_t shape[XOVER_MAX_DIMENSIONS];
     size_t modes;
     double size;
     bool resident;
     bool is_skipped; /* left unmeasured, being too slow or too large; never stored */
-    bool is_busy;    /* other programs were using the cores */
     double taken_s;  /* into this session; 0 if it is from an earlier one */
-    enum plan_effort effort;
-    struct answer answer;
+    enum plan_outcome outcome;
+    struct measurement time;
 };
 
 struct space {
@@ -180,14 +179,7 @@ bool forecast_is_hopeless(const struct tuning *tuning, const struct timing *call
 bool schedule_has_idle_threads(const struct tuning *tuning, const struct schedule *schedule,
                                const uint64_t *shape);
 
-/* ---- heat.c ---- */
-
-struct entrant {
-    struct candidate *candidate; /* NULL: the dispatched call */
-    bool resident;
-    enum plan_outcome outcome;
-    struct answer answer;
-};
+/* ---- batch.c ---- */
 
 struct request_entry tuning_request_entry(const struct tuning *tuning,
                                           const struct candidate *candidate);
@@ -195,9 +187,10 @@ struct request_entry tuning_request_entry(const struct tuning *tuning,
 /* Unless its verdict is current and covers the shape's modes. Times nothing. */
 bool tuning_verify(struct tuning *tuning, struct candidate *candidate, const uint64_t *shape);
 
-/* Verifies the entrants that need it, times them interleaved, and records their timings. */
-bool tuning_run_heat(struct tuning *tuning, const uint64_t *shape, struct entrant *entrants,
-                     size_t count, enum plan_effort effort);
+/* Takes timings that have only `candidate` and `resident`. Verifies those that need it, measures
+ * them interleaved, fills them in and records them. */
+bool tuning_run_batch(struct tuning *tuning, const uint64_t *shape, struct timing *timings,
+                      size_t count, enum effort effort);
 
 /* ---- planning.c ---- */
 

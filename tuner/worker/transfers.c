@@ -84,7 +84,7 @@ static xover_status measure_point(struct worker *worker, const struct route *rou
     for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
         size_t *known = &worker->reply.device.counts[direction][kind];
         worker->reply.device.points[direction][kind][(*known)++] =
-            (struct transfer_point){(double)bytes, summarise(samples[direction], count).median};
+            (struct transfer_point){(double)bytes, summarise(samples[direction], count).ns};
     }
     return XOVER_OK;
 }

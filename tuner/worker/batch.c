@@ -1,5 +1,5 @@
 /* Prepares a request's entries, and calls them. */
-#include "tuner/worker/race.h"
+#include "tuner/worker/batch.h"
 
 #include "tuner/inputs.h"
 
@@ -61,7 +61,7 @@ static bool schedule_streams(const struct worker *worker, size_t variant, const 
            worker->workload.output_bytes < UNCACHED_MULTIPLE * os_last_cache_bytes();
 }
 
-static xover_status prepare_dispatched(struct worker *worker, struct runner *runner)
+static xover_status prepare_dispatched(struct worker *worker, struct timed_call *timed)
 {
     const struct request *request = &worker->request;
     const xover_kernel *kernel = worker->description->kernel;
@@ -69,83 +69,83 @@ static xover_status prepare_dispatched(struct worker *worker, struct runner *run
         .struct_size = sizeof options, .database = request->path, .profile = request->profile};
     xover_decision *decision = &worker->reply.measure.decision;
     decision->struct_size = sizeof *decision;
-    worker_step(worker, STEP_BUILD, runner->entry, 0);
+    worker_step(worker, STEP_BUILD, timed->entry, 0);
     xover_status status = worker->dispatcher ? XOVER_OK : xover_open(&options, &worker->dispatcher);
     if (status == XOVER_OK)
         status = xover_decide(worker->dispatcher, kernel, request->shape, NULL, NULL, decision);
     if (status != XOVER_OK)
         return status;
-    runner->is_cpu = strcmp(decision->device, "cpu") == 0;
-    runner->streams = schedule_streams(worker, decision->variant, decision->parameters);
-    return runner->is_cpu ? XOVER_OK : xover_warm(worker->dispatcher, kernel, decision->device);
+    timed->is_cpu = strcmp(decision->device, "cpu") == 0;
+    timed->streams = schedule_streams(worker, decision->variant, decision->parameters);
+    return timed->is_cpu ? XOVER_OK : xover_warm(worker->dispatcher, kernel, decision->device);
 }
 
-static xover_status prepare_pinned(struct race *race, struct runner *runner,
+static xover_status prepare_pinned(struct batch *batch, struct timed_call *timed,
                                    const struct worker_device *device)
 {
-    struct worker *worker = race->worker;
-    const struct request_entry *entry = &worker->request.entries[runner->entry];
-    runner->is_cpu = device->is_cpu;
-    runner->streams = schedule_streams(worker, entry->schedule.variant, entry->schedule.parameters);
-    worker_step(worker, STEP_BUILD, runner->entry, 0);
+    struct worker *worker = batch->worker;
+    const struct request_entry *entry = &worker->request.entries[timed->entry];
+    timed->is_cpu = device->is_cpu;
+    timed->streams = schedule_streams(worker, entry->schedule.variant, entry->schedule.parameters);
+    worker_step(worker, STEP_BUILD, timed->entry, 0);
     /* Rivals share a dispatched call's threads: a second pool's would spin on the cores it needs.
      */
     bool is_audit =
         device->is_cpu && worker->request.entries[0].is_dispatched && worker->dispatcher;
     xover_status status =
         pinned_call_create(is_audit ? worker->dispatcher : device->ctx, worker->description->kernel,
-                           worker->request.shape, device->label, &entry->schedule, &runner->call);
+                           worker->request.shape, device->label, &entry->schedule, &timed->call);
     if (status != XOVER_OK || !entry->resident)
         return status;
-    struct resident_arguments *resident = &race->resident[device - worker->devices];
-    runner->arguments = resident->arguments;
+    struct resident_arguments *resident = &batch->resident[device - worker->devices];
+    timed->arguments = resident->arguments;
     return resident->device ? XOVER_OK : make_buffers(resident, device, &worker->workload);
 }
 
-xover_status race_start(struct race *race, struct worker *worker)
+xover_status batch_start(struct batch *batch, struct worker *worker)
 {
     const struct request *request = &worker->request;
-    memset(race, 0, sizeof *race);
-    race->worker = worker;
+    memset(batch, 0, sizeof *batch);
+    batch->worker = worker;
     worker_step(worker, STEP_REFERENCE, NONE, 0);
     xover_status status = workload_prepare(&worker->workload, worker->description, request->shape);
-    while (status == XOVER_OK && race->count < request->entry_count) {
-        const struct request_entry *entry = &request->entries[race->count];
-        struct runner *runner = &race->runners[race->count];
-        *runner = (struct runner){.entry = (int)race->count++,
-                                  .arguments = worker->workload.arguments,
-                                  .call_ns = INFINITY};
+    while (status == XOVER_OK && batch->count < request->entry_count) {
+        const struct request_entry *entry = &request->entries[batch->count];
+        struct timed_call *timed = &batch->calls[batch->count];
+        *timed = (struct timed_call){.entry = (int)batch->count++,
+                                     .arguments = worker->workload.arguments,
+                                     .call_ns = INFINITY};
         struct worker_device *device = NULL;
         if (entry->is_dispatched)
-            runner->status = prepare_dispatched(worker, runner);
+            timed->status = prepare_dispatched(worker, timed);
         else if ((status = worker_device(worker, entry, &device)) == XOVER_OK)
-            runner->status = prepare_pinned(race, runner, device);
-        if (runner->status != XOVER_OK && !is_blameless(runner->status))
-            status = worker_blame(worker, runner->entry, true);
+            timed->status = prepare_pinned(batch, timed, device);
+        if (timed->status != XOVER_OK && !is_blameless(timed->status))
+            status = worker_blame(worker, timed->entry, true);
     }
     return status;
 }
 
-void race_finish(struct race *race)
+void batch_finish(struct batch *batch)
 {
-    if (race->worker->reply.needs_restart)
+    if (batch->worker->reply.needs_restart)
         return; /* cleaning up after a broken driver could hang, or replace the message */
-    worker_step(race->worker, STEP_OWN, NONE, 0);
-    for (size_t i = 0; i < race->count; i++)
-        if (race->runners[i].call)
-            pinned_call_destroy(race->runners[i].call);
+    worker_step(batch->worker, STEP_OWN, NONE, 0);
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->calls[i].call)
+            pinned_call_destroy(batch->calls[i].call);
     for (size_t i = 0; i < SNAPSHOT_MAX_DEVICES; i++)
-        release_buffers(&race->resident[i], &race->worker->workload);
+        release_buffers(&batch->resident[i], &batch->worker->workload);
 }
 
-void race_keep_steady(struct race *race, size_t calls)
+void batch_keep_steady(struct batch *batch, size_t calls)
 {
-    struct workload *workload = &race->worker->workload;
+    struct workload *workload = &batch->worker->workload;
     if (workload->calls == 0 || workload->calls + calls <= workload->steady_calls)
         return;
     workload_refill(workload);
-    for (size_t device = 0; device < race->worker->device_count; device++) {
-        const struct resident_arguments *resident = &race->resident[device];
+    for (size_t device = 0; device < batch->worker->device_count; device++) {
+        const struct resident_arguments *resident = &batch->resident[device];
         for (size_t i = 0; resident->device && i < workload->description->argument_count; i++) {
             xover_buffer *buffer = resident->arguments[i].buffer;
             void *data = NULL;
@@ -157,46 +157,47 @@ void race_keep_steady(struct race *race, size_t calls)
     }
 }
 
-static double time_plain_calls(const struct worker *worker, struct runner *runner, size_t calls)
+static double time_plain_calls(const struct worker *worker, struct timed_call *timed, size_t calls)
 {
     const xover_kernel *kernel = worker->description->kernel;
     xover_status status = XOVER_OK;
     uint64_t start_ns = os_now_ns();
-    if (runner->call)
+    if (timed->call)
         for (size_t i = 0; i < calls && status == XOVER_OK; i++)
-            status = pinned_call_run(runner->call, runner->arguments);
+            status = pinned_call_run(timed->call, timed->arguments);
     else
         for (size_t i = 0; i < calls && status == XOVER_OK; i++)
-            status = xover_call(worker->dispatcher, kernel, worker->request.shape,
-                                runner->arguments, NULL);
+            status = xover_call(worker->dispatcher, kernel, worker->request.shape, timed->arguments,
+                                NULL);
     double ns = (double)(os_now_ns() - start_ns);
-    runner->status = status;
+    timed->status = status;
     return fmax(ns, 1);
 }
 
 /* Streaming stores leave the output in memory. Its first reader pays for that and a second does
  * not, so the difference between the two is charged to the call. */
-static double time_streaming_calls(const struct worker *worker, struct runner *runner, size_t calls)
+static double time_streaming_calls(const struct worker *worker, struct timed_call *timed,
+                                   size_t calls)
 {
     double call_ns = 0;
     double charge_ns = 0;
-    for (size_t i = 0; i < calls && runner->status == XOVER_OK; i++) {
-        call_ns += time_plain_calls(worker, runner, 1);
+    for (size_t i = 0; i < calls && timed->status == XOVER_OK; i++) {
+        call_ns += time_plain_calls(worker, timed, 1);
         charge_ns += workload_read_outputs_ns(&worker->workload);
         charge_ns -= workload_read_outputs_ns(&worker->workload);
     }
     return call_ns + fmax(charge_ns, 0);
 }
 
-double race_time_calls(struct race *race, struct runner *runner, size_t calls)
+double batch_time_calls(struct batch *batch, struct timed_call *timed, size_t calls)
 {
-    struct worker *worker = race->worker;
-    if (runner->status != XOVER_OK)
+    struct worker *worker = batch->worker;
+    if (timed->status != XOVER_OK)
         return INFINITY;
     worker->workload.calls += calls;
-    double ns = runner->streams ? time_streaming_calls(worker, runner, calls)
-                                : time_plain_calls(worker, runner, calls);
-    runner->spent_ns += ns;
-    runner->call_ns = fmin(runner->call_ns, ns / (double)calls);
+    double ns = timed->streams ? time_streaming_calls(worker, timed, calls)
+                               : time_plain_calls(worker, timed, calls);
+    timed->spent_ns += ns;
+    timed->call_ns = fmin(timed->call_ns, ns / (double)calls);
     return ns / (double)calls;
 }

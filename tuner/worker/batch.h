@@ -1,11 +1,11 @@
 /* One request's entries, ready to be called in turn on the workload. */
-#ifndef XOVER_TUNER_WORKER_RACE_H
-#define XOVER_TUNER_WORKER_RACE_H
+#ifndef XOVER_TUNER_WORKER_BATCH_H
+#define XOVER_TUNER_WORKER_BATCH_H
 
 #include "tuner/statistics.h"
 #include "tuner/worker/worker.h"
 
-struct runner {
+struct timed_call {
     int entry;
     struct pinned_call *call; /* NULL for the dispatched entry */
     const xover_value *arguments;
@@ -23,22 +23,22 @@ struct resident_arguments {
     xover_value arguments[XOVER_MAX_ARGUMENTS];
 };
 
-struct race {
+struct batch {
     struct worker *worker;
-    struct runner runners[MAX_ENTRIES];
+    struct timed_call calls[MAX_ENTRIES];
     size_t count;
     struct resident_arguments resident[SNAPSHOT_MAX_DEVICES]; /* as worker->devices */
 };
 
 /* An entry that cannot run is left with its status; any other failure fails the request. Whatever
- * it returns, race_finish follows. */
-xover_status race_start(struct race *race, struct worker *worker);
-void race_finish(struct race *race);
+ * it returns, batch_finish follows. */
+xover_status batch_start(struct batch *batch, struct worker *worker);
+void batch_finish(struct batch *batch);
 
 /* Generates the inputs again, on the devices too, unless they are good for so many more calls. */
-void race_keep_steady(struct race *race, size_t calls);
+void batch_keep_steady(struct batch *batch, size_t calls);
 
 /* The wall time of one call, averaged over `calls` in a row. */
-double race_time_calls(struct race *race, struct runner *runner, size_t calls);
+double batch_time_calls(struct batch *batch, struct timed_call *timed, size_t calls);
 
 #endif
