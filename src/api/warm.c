@@ -113,7 +113,7 @@ static xover_status list_schedules(struct warming *warming, bool is_named)
         for (uint64_t size = series->max_size; size >= series->min_size; size /= 4) {
             struct stage stage;
             struct inquiry inquiry;
-            struct choice choices[MAX_SHEET_CONTENDERS];
+            struct choice choices[MAX_TABLE_CONTENDERS];
             xover_status status = begin_on_series(ctx, description, i, size, &stage);
             if (!status)
                 status = inquire(ctx, &stage, CPU_ID, &inquiry);

@@ -14,7 +14,7 @@ enum {
 
 struct walk {
     const struct model *model;
-    const struct sheet *sheet;
+    const struct cost_table *table;
     struct device_facts devices[MAX_DEVICES];
     uint32_t all_devices;
     size_t series;
@@ -32,7 +32,7 @@ static double costs_at(void *user, double size, struct surface_estimate *costs)
     bool is_valid = series_shape(description, walk->series, (uint64_t)size, shape) &&
                     shape_extents(description, shape, &extents) == XOVER_OK;
     if (is_valid)
-        offers_list(walk->sheet, walk->devices, walk->all_devices, &demand, &walk->offers);
+        offers_list(walk->table, walk->devices, walk->all_devices, &demand, &walk->offers);
     for (size_t i = 0; costs && i < walk->offers.count; i++)
         costs[i] = is_valid ? walk->offers.costs[i] : (struct surface_estimate){INFINITY, 0, 0};
     return is_valid ? extents.size : size;
@@ -112,9 +112,9 @@ xover_status choices_compute(const struct description *description,
         uint64_t shape[XOVER_MAX_DIMENSIONS];
         series_shape(description, walk.series, description->series[walk.series].given->min_size,
                      shape);
-        walk.sheet = model_sheet(model, shape);
+        walk.table = model_cost_table(model, shape);
         /* A device whose transfers were never measured cannot be priced as a residency. */
-        for (size_t device_id = 0; has_memory && walk.sheet && device_id < device_count;
+        for (size_t device_id = 0; has_memory && walk.table && device_id < device_count;
              device_id++)
             if (device_id == CPU_ID ||
                 stored_devices[device_id].transfers[DOWNLOAD][HOST_PAGEABLE].count)

@@ -56,10 +56,10 @@ static bool list_open_offers(const struct question *question, uint32_t devices,
                              const struct rule *rule, struct offers *offers)
 {
     const struct demand *demand = &question->demand;
-    const struct sheet *sheet = model_sheet(question->knowledge->model, demand->shape);
-    if (!sheet || !devices)
+    const struct cost_table *table = model_cost_table(question->knowledge->model, demand->shape);
+    if (!table || !devices)
         return false;
-    offers_list(sheet, question->device_set->devices, devices, demand, offers);
+    offers_list(table, question->device_set->devices, devices, demand, offers);
     for (size_t i = 0; i < offers->count; i++) {
         const struct contender *contender = offers->of[i].contender;
         if (contender->threads > question->device_set->cores ||
@@ -91,8 +91,9 @@ static bool is_all_on_host(const struct demand *demand)
 
 bool is_cpu_only(const struct question *question)
 {
-    const struct sheet *sheet = model_sheet(question->knowledge->model, question->demand.shape);
-    return !sheet || question->demand.extents->size <= sheet->cpu_only_size;
+    const struct cost_table *table =
+        model_cost_table(question->knowledge->model, question->demand.shape);
+    return !table || question->demand.extents->size <= table->cpu_only_size;
 }
 
 static bool choose_measured(const struct question *question, uint32_t devices,
@@ -134,19 +135,19 @@ static bool can_run_on_cpu(const struct question *question, const struct contend
 static const struct contender *fastest_on_cpu(const struct question *question)
 {
     const struct demand *demand = &question->demand;
-    const struct sheet *sheet = model_sheet(question->knowledge->model, demand->shape);
-    if (!sheet)
+    const struct cost_table *table = model_cost_table(question->knowledge->model, demand->shape);
+    if (!table)
         return NULL;
     uint64_t axes[XOVER_MAX_DIMENSIONS];
     for (size_t i = 0; i < demand->description->axis_count; i++)
         axes[i] = demand->shape[demand->description->axes[i]];
-    struct surface_estimate costs[MAX_SHEET_CONTENDERS];
-    surface_predict_first(sheet->surface, axes, demand->extents->size, sheet->cpu_columns, costs);
-    for (size_t i = 0; i < sheet->cpu_columns; i++)
-        if (!can_run_on_cpu(question, sheet->contenders[i]))
+    struct surface_estimate costs[MAX_TABLE_CONTENDERS];
+    surface_predict_first(table->surface, axes, demand->extents->size, table->cpu_columns, costs);
+    for (size_t i = 0; i < table->cpu_columns; i++)
+        if (!can_run_on_cpu(question, table->contenders[i]))
             costs[i].ns = INFINITY;
-    size_t winner = surface_choose(costs, sheet->cpu_columns);
-    return winner == SURFACE_NO_COLUMN ? NULL : sheet->contenders[winner];
+    size_t winner = surface_choose(costs, table->cpu_columns);
+    return winner == SURFACE_NO_COLUMN ? NULL : table->contenders[winner];
 }
 
 const struct contender *choose_quickly(const struct question *question, bool cpu_only)

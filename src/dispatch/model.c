@@ -1,4 +1,4 @@
-/* Arranges a kernel's stored results into sheets and ladders. */
+/* Arranges a kernel's stored results into tables and ladders. */
 #include "src/dispatch/model.h"
 
 #include "src/core/device_name.h"
@@ -36,7 +36,7 @@ static const uint64_t *point_shape(const struct model *model, const struct conte
     return contender->stored->shapes + point * model->description->dimension_count;
 }
 
-/* A sheet's measurements while they are gathered. */
+/* A table's measurements while they are gathered. */
 struct grid {
     struct surface_shape *shapes;
     struct surface_cell *cells;
@@ -65,15 +65,15 @@ static size_t find_row(const struct description *description, struct grid *grid,
     return grid->shape_count++;
 }
 
-static void fill_grid(const struct model *model, const struct sheet *sheet, struct grid *grid)
+static void fill_grid(const struct model *model, const struct cost_table *table, struct grid *grid)
 {
-    for (size_t column = 0; column < sheet->count; column++) {
-        const struct contender *contender = sheet->contenders[column];
+    for (size_t column = 0; column < table->count; column++) {
+        const struct contender *contender = table->contenders[column];
         size_t row = 0;
         for (size_t i = 0; i < contender->stored->point_count; i++) {
             const struct snapshot_point *point = &contender->stored->points[i];
             const uint64_t *shape = point_shape(model, contender, i);
-            if (!shape_same_modes(model->description, shape, sheet->modes))
+            if (!shape_same_modes(model->description, shape, table->modes))
                 continue;
             row = find_row(model->description, grid, shape, row + 1);
             if (row == SIZE_MAX)
@@ -81,44 +81,44 @@ static void fill_grid(const struct model *model, const struct sheet *sheet, stru
             struct surface_cell *cells = grid->cells + row * grid->column_count;
             cells[column] =
                 (struct surface_cell){point->run_ns > 0 ? point->run_ns : INFINITY, point->noise};
-            if (sheet->host_columns[column])
-                cells[sheet->host_columns[column]] =
+            if (table->host_columns[column])
+                cells[table->host_columns[column]] =
                     (struct surface_cell){point->host_ns, point->noise};
         }
     }
 }
 
-static void share_transfers(const struct sheet *sheet, struct grid *grid)
+static void share_transfers(const struct cost_table *table, struct grid *grid)
 {
-    struct surface_pair pairs[MAX_SHEET_CONTENDERS];
-    for (size_t i = 0; i < sheet->count; i++)
-        pairs[i] = (struct surface_pair){sheet->contenders[i]->stored->device, i,
-                                         sheet->host_columns[i] ? sheet->host_columns[i] : i};
+    struct surface_pair pairs[MAX_TABLE_CONTENDERS];
+    for (size_t i = 0; i < table->count; i++)
+        pairs[i] = (struct surface_pair){table->contenders[i]->stored->device, i,
+                                         table->host_columns[i] ? table->host_columns[i] : i};
     for (size_t row = 0; row < grid->shape_count; row++)
-        surface_share_transfers(grid->cells + row * grid->column_count, pairs, sheet->count);
+        surface_share_transfers(grid->cells + row * grid->column_count, pairs, table->count);
 }
 
-static double least_ns(const struct sheet *sheet, const struct grid *grid, size_t row,
+static double least_ns(const struct cost_table *table, const struct grid *grid, size_t row,
                        bool on_device)
 {
     double least = INFINITY;
-    for (size_t column = 0; column < sheet->count; column++) {
+    for (size_t column = 0; column < table->count; column++) {
         double ns = grid->cells[row * grid->column_count + column].ns;
-        if (ns > 0 && (sheet->host_columns[column] != 0) == on_device)
+        if (ns > 0 && (table->host_columns[column] != 0) == on_device)
             least = fmin(least, ns);
     }
     return least;
 }
 
-static double find_cpu_only_size(const struct sheet *sheet, const struct grid *grid)
+static double find_cpu_only_size(const struct cost_table *table, const struct grid *grid)
 {
     double floor_ns = INFINITY, contested_size = INFINITY, size = 0;
     for (size_t row = 0; row < grid->shape_count; row++)
-        floor_ns = fmin(floor_ns, least_ns(sheet, grid, row, true));
+        floor_ns = fmin(floor_ns, least_ns(table, grid, row, true));
     if (isinf(floor_ns))
         return INFINITY;
     for (size_t row = 0; row < grid->shape_count; row++)
-        if (least_ns(sheet, grid, row, false) > floor_ns)
+        if (least_ns(table, grid, row, false) > floor_ns)
             contested_size = fmin(contested_size, grid->shapes[row].size);
     for (size_t row = 0; row < grid->shape_count; row++)
         if (grid->shapes[row].size < contested_size)
@@ -126,7 +126,7 @@ static double find_cpu_only_size(const struct sheet *sheet, const struct grid *g
     return size;
 }
 
-static bool build_sheet(const struct model *model, struct sheet *sheet)
+static bool build_table(const struct model *model, struct cost_table *table)
 {
     size_t point_count = 1;
     for (size_t i = 0; i < model->stored->contender_count; i++) {
@@ -134,57 +134,57 @@ static bool build_sheet(const struct model *model, struct sheet *sheet)
         size_t before = point_count;
         for (size_t j = 0; contender->stored && j < contender->stored->point_count; j++)
             point_count += shape_same_modes(model->description, point_shape(model, contender, j),
-                                            sheet->modes);
-        if (point_count > before && sheet->count < MAX_SHEET_CONTENDERS)
-            sheet->contenders[sheet->count++] = contender;
+                                            table->modes);
+        if (point_count > before && table->count < MAX_TABLE_CONTENDERS)
+            table->contenders[table->count++] = contender;
     }
-    struct grid grid = {.column_count = sheet->count};
-    if (!sheet->count)
+    struct grid grid = {.column_count = table->count};
+    if (!table->count)
         return true;
-    for (size_t i = 0; i < sheet->count; i++)
-        if (stored_backend(sheet->contenders[i]->device) != XOVER_CPU)
-            sheet->host_columns[i] = (uint8_t)grid.column_count++;
+    for (size_t i = 0; i < table->count; i++)
+        if (stored_backend(table->contenders[i]->device) != XOVER_CPU)
+            table->host_columns[i] = (uint8_t)grid.column_count++;
         else
-            sheet->cpu_columns = i + 1;
+            table->cpu_columns = i + 1;
     grid.shapes = malloc(point_count * sizeof *grid.shapes);
     grid.cells = malloc(point_count * grid.column_count * sizeof *grid.cells);
     bool is_built = grid.shapes && grid.cells;
     if (is_built) {
-        fill_grid(model, sheet, &grid);
-        share_transfers(sheet, &grid);
-        sheet->cpu_only_size = find_cpu_only_size(sheet, &grid);
-        sheet->surface = surface_create(model->description->axis_count, grid.shapes,
+        fill_grid(model, table, &grid);
+        share_transfers(table, &grid);
+        table->cpu_only_size = find_cpu_only_size(table, &grid);
+        table->surface = surface_create(model->description->axis_count, grid.shapes,
                                         grid.shape_count, grid.cells, grid.column_count);
-        is_built = sheet->surface || grid.shape_count == 0;
+        is_built = table->surface || grid.shape_count == 0;
     }
     free(grid.shapes);
     free(grid.cells);
     return is_built;
 }
 
-static const struct sheet *find_sheet(const struct model *model, const uint64_t *shape)
+static const struct cost_table *find_table(const struct model *model, const uint64_t *shape)
 {
-    for (size_t i = 0; i < model->sheet_count; i++)
-        if (shape_same_modes(model->description, shape, model->sheets[i].modes))
-            return &model->sheets[i];
+    for (size_t i = 0; i < model->table_count; i++)
+        if (shape_same_modes(model->description, shape, model->tables[i].modes))
+            return &model->tables[i];
     return NULL;
 }
 
-static bool build_sheets(struct model *model)
+static bool build_tables(struct model *model)
 {
     for (size_t i = 0; i < model->stored->contender_count; i++) {
         const struct contender *contender = &model->contenders[i];
         for (size_t j = 0; contender->stored && j < contender->stored->point_count; j++) {
             const uint64_t *shape = point_shape(model, contender, j);
-            if (find_sheet(model, shape))
+            if (find_table(model, shape))
                 continue;
-            struct sheet *sheets =
-                realloc(model->sheets, (model->sheet_count + 1) * sizeof *sheets);
-            if (!sheets)
+            struct cost_table *tables =
+                realloc(model->tables, (model->table_count + 1) * sizeof *tables);
+            if (!tables)
                 return false;
-            model->sheets = sheets;
-            sheets[model->sheet_count] = (struct sheet){.modes = shape};
-            if (!build_sheet(model, &sheets[model->sheet_count++]))
+            model->tables = tables;
+            tables[model->table_count] = (struct cost_table){.modes = shape};
+            if (!build_table(model, &tables[model->table_count++]))
                 return false;
         }
     }
@@ -230,7 +230,7 @@ struct model *model_create(const struct description *description,
         contender->stored = given;
         contender->threads = schedule_threads(description, &contender->schedule);
     }
-    if (!model->contenders || !model->ladders || !build_sheets(model)) {
+    if (!model->contenders || !model->ladders || !build_tables(model)) {
         model_destroy(model);
         return NULL;
     }
@@ -242,18 +242,18 @@ void model_destroy(struct model *model)
 {
     if (!model)
         return;
-    for (size_t i = 0; i < model->sheet_count; i++)
-        surface_destroy(model->sheets[i].surface);
-    free(model->sheets);
+    for (size_t i = 0; i < model->table_count; i++)
+        surface_destroy(model->tables[i].surface);
+    free(model->tables);
     free(model->ladders);
     free(model->contenders);
     free(model);
 }
 
-const struct sheet *model_sheet(const struct model *model, const uint64_t *shape)
+const struct cost_table *model_cost_table(const struct model *model, const uint64_t *shape)
 {
-    const struct sheet *sheet = model ? find_sheet(model, shape) : NULL;
-    return sheet && sheet->surface ? sheet : NULL;
+    const struct cost_table *table = model ? find_table(model, shape) : NULL;
+    return table && table->surface ? table : NULL;
 }
 
 const struct contender *model_stored_choice(const struct model *model, const uint64_t *shape,

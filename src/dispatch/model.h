@@ -7,8 +7,8 @@
 #include "src/dispatch/surface.h"
 
 enum {
-    MAX_SHEET_CONTENDERS = 48,
-    MAX_SHEET_COLUMNS = 2 * MAX_SHEET_CONTENDERS
+    MAX_TABLE_CONTENDERS = 48,
+    MAX_TABLE_COLUMNS = 2 * MAX_TABLE_CONTENDERS
 };
 
 struct contender {
@@ -19,14 +19,14 @@ struct contender {
 };
 
 /* The results for one combination of modes. */
-struct sheet {
+struct cost_table {
     const uint64_t *modes; /* a shape that has them */
     struct surface *surface;
     size_t count;
-    const struct contender *contenders[MAX_SHEET_CONTENDERS];
+    const struct contender *contenders[MAX_TABLE_CONTENDERS];
     /* A contender's run time is the column of its own place; on a device, its time from the host
      * is this one. */
-    uint8_t host_columns[MAX_SHEET_CONTENDERS];
+    uint8_t host_columns[MAX_TABLE_CONTENDERS];
     size_t cpu_columns;   /* none of the later ones is the CPU's */
     double cpu_only_size; /* up to which the CPU finishes before any device could */
 };
@@ -43,8 +43,8 @@ struct model {
     const struct description *description;
     const struct snapshot_kernel *stored;
     struct contender *contenders; /* as the stored ones are ordered */
-    struct sheet *sheets;
-    size_t sheet_count;
+    struct cost_table *tables;
+    size_t table_count;
     struct ladder *ladders;
     size_t ladder_count;
 };
@@ -61,7 +61,7 @@ struct model *model_create(const struct description *description,
 void model_destroy(struct model *model);
 
 /* NULL if the shape's modes were never measured. */
-const struct sheet *model_sheet(const struct model *model, const uint64_t *shape);
+const struct cost_table *model_cost_table(const struct model *model, const uint64_t *shape);
 
 /* The stored choice, if the shape lies on a series that has one; else NULL. */
 const struct contender *model_stored_choice(const struct model *model, const uint64_t *shape,

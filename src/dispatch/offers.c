@@ -85,15 +85,15 @@ int demand_residency(const struct demand *demand, const struct device_facts *dev
 }
 
 /* Twins share results, which may be stored under one of them only. */
-static const struct snapshot_device *serving_device(const struct sheet *sheet,
+static const struct snapshot_device *serving_device(const struct cost_table *table,
                                                     const struct device_facts *facts)
 {
     const struct snapshot_device *twin = NULL;
-    for (size_t i = 0; facts->results && i < sheet->count; i++)
-        if (sheet->contenders[i]->device == facts->results)
+    for (size_t i = 0; facts->results && i < table->count; i++)
+        if (table->contenders[i]->device == facts->results)
             return facts->results;
-    for (size_t i = 0; facts->results && !twin && i < sheet->count; i++) {
-        const struct snapshot_device *device = sheet->contenders[i]->device;
+    for (size_t i = 0; facts->results && !twin && i < table->count; i++) {
+        const struct snapshot_device *device = table->contenders[i]->device;
         if (strcmp(device->name, facts->results->name) == 0 &&
             stored_backend(device) == facts->backend)
             twin = device;
@@ -114,27 +114,27 @@ static void use_host_time(struct surface_estimate host, struct offer *offer,
     *cost = host;
 }
 
-void offers_list(const struct sheet *sheet, const struct device_facts *devices, uint32_t allowed,
-                 const struct demand *demand, struct offers *out)
+void offers_list(const struct cost_table *table, const struct device_facts *devices,
+                 uint32_t allowed, const struct demand *demand, struct offers *out)
 {
     const struct description *description = demand->description;
     uint64_t axes[XOVER_MAX_DIMENSIONS];
     for (size_t i = 0; i < description->axis_count; i++)
         axes[i] = demand->shape[description->axes[i]];
-    struct surface_estimate estimates[MAX_SHEET_COLUMNS];
-    surface_predict(sheet->surface, axes, demand->extents->size, estimates);
+    struct surface_estimate estimates[MAX_TABLE_COLUMNS];
+    surface_predict(table->surface, axes, demand->extents->size, estimates);
 
     out->count = 0;
     for (uint32_t rest = allowed; rest; rest &= rest - 1) {
         size_t device_id = first_device(rest);
-        const struct snapshot_device *device = serving_device(sheet, &devices[device_id]);
+        const struct snapshot_device *device = serving_device(table, &devices[device_id]);
         if (!device)
             continue;
         struct movement movement = demand_movement(demand, devices, device_id);
         bool is_from_host = device_id != CPU_ID &&
                             demand_residency(demand, devices, device_bit(device_id)) == CPU_ID;
-        for (size_t i = 0; i < sheet->count && out->count < MAX_OFFERS; i++) {
-            const struct contender *contender = sheet->contenders[i];
+        for (size_t i = 0; i < table->count && out->count < MAX_OFFERS; i++) {
+            const struct contender *contender = table->contenders[i];
             if (contender->device != device)
                 continue;
             struct offer *offer = &out->of[out->count];
@@ -145,8 +145,8 @@ void offers_list(const struct sheet *sheet, const struct device_facts *devices, 
             if (!schedule_accepts(description, &contender->schedule, demand->shape))
                 cost->ns = INFINITY;
             if (is_from_host && isfinite(cost->ns) &&
-                isfinite(estimates[sheet->host_columns[i]].ns))
-                use_host_time(estimates[sheet->host_columns[i]], offer, cost);
+                isfinite(estimates[table->host_columns[i]].ns))
+                use_host_time(estimates[table->host_columns[i]], offer, cost);
         }
     }
 }

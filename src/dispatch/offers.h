@@ -33,9 +33,9 @@ struct offers {
     struct surface_estimate costs[MAX_OFFERS]; /* INFINITY where it cannot take the shape */
 };
 
-/* Which offers there are depends only on the sheet and the devices among `allowed`. */
-void offers_list(const struct sheet *sheet, const struct device_facts *devices, uint32_t allowed,
-                 const struct demand *demand, struct offers *out);
+/* Which offers there are depends only on the table and the devices among `allowed`. */
+void offers_list(const struct cost_table *table, const struct device_facts *devices,
+                 uint32_t allowed, const struct demand *demand, struct offers *out);
 
 struct movement demand_movement(const struct demand *demand, const struct device_facts *devices,
                                 size_t device_id);

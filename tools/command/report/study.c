@@ -174,12 +174,12 @@ const struct snapshot_choice *ladder_choice(const struct ladder *ladder, double 
 static void list_offers(const struct study *study, const struct ladder *ladder,
                         const struct stop *stop, size_t device, struct offers *out)
 {
-    const struct sheet *sheet = model_sheet(study->model, stop->shape);
+    const struct cost_table *table = model_cost_table(study->model, stop->shape);
     struct device_facts devices[MAX_DEVICES];
     struct array_location data[XOVER_MAX_ARGUMENTS];
     struct extents extents;
     out->count = 0;
-    if (!sheet || device >= MAX_DEVICES || shape_extents(study->description, stop->shape, &extents))
+    if (!table || device >= MAX_DEVICES || shape_extents(study->description, stop->shape, &extents))
         return;
     for (size_t i = 0; i < study_device_count(study); i++) {
         const struct snapshot_device *results = &study->snapshot->devices[i];
@@ -187,7 +187,7 @@ static void list_offers(const struct study *study, const struct ladder *ladder,
     }
     data_resident(study->description, ladder_residency(study, ladder), data);
     struct demand demand = {study->description, stop->shape, &extents, data, NULL, 1};
-    offers_list(sheet, devices, device_bit(device), &demand, out);
+    offers_list(table, devices, device_bit(device), &demand, out);
 }
 
 static struct price offer_price(const struct offers *offers, size_t index)
