@@ -1,12 +1,14 @@
 /* Seeded random inputs for a kernel's arguments. */
 #include "tuner/inputs.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum {
     SCALAR_DRAWS = 32, /* before concluding that the range holds only degenerate values */
-    SPECIAL_ONE_IN = 11
+    SPECIAL_ONE_IN = 11,
+    DENORMAL_ONE_IN = 7
 };
 
 /* A float scalar this close to 0 or 1 could hide a missing term within the tolerance. */
@@ -114,6 +116,18 @@ void inputs_add_special(const xover_argument *argument, void *data, size_t count
         if (random_next(state) % SPECIAL_ONE_IN == 0)
             element_write(argument->type, (char *)data + i * type_bytes(argument->type),
                           special[random_next(state) % XOVER_COUNT(special)]);
+}
+
+void inputs_add_denormals(const xover_argument *argument, void *data, size_t count, uint64_t *state)
+{
+    if (!type_is_float(argument->type) || argument->low > 0 || argument->high < 0)
+        return;
+    double limit = argument->type == XOVER_F32 ? FLT_MIN : DBL_MIN;
+    if (argument->low < 0 && argument->high == 0)
+        limit = -limit;
+    for (size_t i = 1; i < count; i += DENORMAL_ONE_IN)
+        element_write(argument->type, (char *)data + i * type_bytes(argument->type),
+                      limit * (1 + random_fraction(state)) / 4);
 }
 
 xover_value inputs_scalar(const xover_argument *argument, uint64_t *state)

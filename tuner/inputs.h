@@ -14,6 +14,11 @@ void inputs_fill(const xover_argument *argument, void *data, size_t count, uint6
 /* Replaces a few floats by NaN, infinities, zeros and values far outside the range. */
 void inputs_add_special(const xover_argument *argument, void *data, size_t count, uint64_t *state);
 
+/* Makes some floats denormal, if the range reaches zero. They have the same places in every array,
+ * since a sum with a normal number would hide that one was flushed. */
+void inputs_add_denormals(const xover_argument *argument, void *data, size_t count,
+                          uint64_t *state);
+
 /* Within the argument's range and, where that leaves a choice, away from 0 and 1, with which
  * wrong code gives right answers. */
 xover_value inputs_scalar(const xover_argument *argument, uint64_t *state);

@@ -4,6 +4,7 @@
 #include "src/core/status.h"
 #include "tuner/inputs.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,13 @@ static size_t skew_bytes(const struct argument *argument, uint64_t *state)
     return argument->element_bytes * (size_t)(1 + random_next(state) % MAX_SKEW_ELEMENTS);
 }
 
+bool trial_has_special_values(const struct trial *trial)
+{
+    const xover_kernel *kernel = trial->description->kernel;
+    bool is_exact = kernel->absolute_tolerance == 0 && kernel->relative_tolerance == 0;
+    return trial->setting.special && (kernel->special_values || is_exact);
+}
+
 /* Guard bytes are random, so that copying one array's into another's shows. */
 static bool make_array(struct trial *trial, size_t index, uint64_t *state)
 {
@@ -53,6 +61,8 @@ static bool make_array(struct trial *trial, size_t index, uint64_t *state)
     for (size_t row = 0; row < extent->rows; row++) {
         void *elements = array->actual + array->offset + row * array->stride;
         inputs_fill(argument->given, elements, count, state);
+        if (trial_has_special_values(trial))
+            inputs_add_denormals(argument->given, elements, count, state);
         if (trial->setting.special && trial->description->kernel->special_values)
             inputs_add_special(argument->given, elements, count, state);
     }
@@ -177,7 +187,9 @@ static bool is_within_tolerance(const xover_kernel *kernel, xover_type type, lon
         return true;
     if (!isfinite(actual) || !isfinite(expected))
         return false;
-    long double relative = type_is_float(type) ? kernel->relative_tolerance * fabsl(expected) : 0;
+    /* Denormals lie no closer together than the smallest normal numbers do. */
+    long double scale = fmaxl(fabsl(expected), type == XOVER_F32 ? FLT_MIN : DBL_MIN);
+    long double relative = type_is_float(type) ? kernel->relative_tolerance * scale : 0;
     return fabsl(actual - expected) <= kernel->absolute_tolerance + relative;
 }
 

@@ -23,6 +23,9 @@ struct trial {
 /* Puts the inputs, the poison and the guard bytes into the `actual` blocks. */
 void trial_reset(struct trial *trial);
 
+/* Denormals go to exact kernels too; the other special values only to those that ask for them. */
+bool trial_has_special_values(const struct trial *trial);
+
 /* These judge the `actual` blocks, and set a message on the first fault. */
 bool trial_kept_within_bounds(const struct trial *trial); /* nothing but the outputs changed */
 bool trial_has_right_outputs(const struct trial *trial);

@@ -142,7 +142,7 @@ static void add_series_edges(struct edges *edges, size_t series)
     if (!series_shape(description, series, (uint64_t)pow((double)largest, 0.6), shape))
         return;
     make_prime(description, shape, edges->bounds);
-    add_edge(edges, shape, false, description->kernel->special_values);
+    add_edge(edges, shape, false, true);
     for (size_t i = 0; i < description->axis_count; i++) {
         uint64_t *dimension = &shape[description->axes[i]];
         uint64_t kept = *dimension;

@@ -144,10 +144,7 @@ static enum verdict wrong_in(const struct trial *trial)
     char shape[SHAPE_TEXT_BYTES];
     shape_format(trial->description, setting->shape, shape);
     set_message("at %s%s%s: %s", shape, setting->unaligned ? ", unaligned" : "",
-                setting->special && trial->description->kernel->special_values
-                    ? ", with special values"
-                    : "",
-                xover_last_error());
+                trial_has_special_values(trial) ? ", with special values" : "", xover_last_error());
     return VERDICT_WRONG;
 }
 

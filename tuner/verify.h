@@ -13,7 +13,7 @@ struct trial_setting {
     uint64_t seed;
     bool unaligned; /* arrays are aligned to their elements and no more */
     bool padded;    /* there are bytes between rows */
-    bool special;   /* NaN, infinities and huge values, if the kernel asks for them */
+    bool special;   /* denormals, NaN, infinities and huge values, where they suit the kernel */
     bool from_host; /* a device is given host arrays, not guarded memory of its own */
 };
 

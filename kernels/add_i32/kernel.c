@@ -21,20 +21,20 @@ static void reference(const xover_work *work)
      .items = "n"},
 
 /* Each of a group's tile_w threads does `items` elements, four at a time. */
-#define DEVICE_VARIANT(device_backend, text, compiled)                  \
-    {.name = "vector",                                                  \
-     .backend = (device_backend),                                       \
-     .parameters = {{.name = "tile_w", .values = "256, 64, 128, 1024"}, \
-                    {"items", "4, 16, 64", XOVER_PASS_ARGUMENT}},       \
-     .source = (text),                                                  \
-     .ptx = (compiled),                                                 \
-     .launches = {                                                      \
+#define DEVICE_VARIANT(device_backend, text, compiled, narrow)                 \
+    {.name = "vector",                                                         \
+     .backend = (device_backend),                                              \
+     .parameters = {{.name = "tile_w", .values = "256, 64, 128, 1024" narrow}, \
+                    {"items", "4, 16, 64", XOVER_PASS_ARGUMENT}},              \
+     .source = (text),                                                         \
+     .ptx = (compiled),                                                        \
+     .launches = {                                                             \
          {.entry = "add", .groups = {"ceil_div(n, tile_w * items)"}, .group_size = {"tile_w"}}}},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                      //
-    DEVICE_VARIANT(XOVER_OPENCL, add_i32_opencl, NULL)    //
-    DEVICE_VARIANT(XOVER_CUDA, add_i32_cuda, add_i32_ptx) //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                           //
+    DEVICE_VARIANT(XOVER_OPENCL, add_i32_opencl, NULL, ", 32") //
+    DEVICE_VARIANT(XOVER_CUDA, add_i32_cuda, add_i32_ptx, "")  //
 };
 
 static const xover_kernel kernel = {

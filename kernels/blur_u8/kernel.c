@@ -45,26 +45,26 @@ static void reference(const xover_work *work)
      .items = "h",                                                                 \
      .tile_items = "max(32, ceil_div(tile, w * channels))"},
 
-/* A group of 256 threads makes tile_h rows of tile_w bytes. For each row that it reads, it keeps
- * the bytes with their neighbours, and 16-bit sums; every device has the 32 KiB that may take. */
+/* A group makes tile_h rows of tile_w bytes. For each row that it reads, it keeps the bytes with
+ * their neighbours, and 16-bit sums; every device has the 32 KiB that may take. */
 #define LOCAL_BYTES "(tile_h + 2 * radius) * (3 * tile_w + 8 * ceil_div(radius * channels, 4))"
-#define DEVICE_VARIANT(device_backend, text, compiled)                                 \
+#define DEVICE_VARIANT(device_backend, text, compiled, narrow, group_rows)             \
     {.name = "tiled",                                                                  \
      .backend = (device_backend),                                                      \
-     .parameters = {{.name = "tile_w", .values = "128, 256"},                          \
+     .parameters = {{.name = "tile_w", .values = "128, 256" narrow},                   \
                     {"tile_h", "32, 16, 8", XOVER_PASS_ARGUMENT}},                     \
      .accepts = LOCAL_BYTES " <= 32768",                                               \
      .source = (text),                                                                 \
      .ptx = (compiled),                                                                \
      .launches = {{.entry = "blur",                                                    \
                    .groups = {"ceil_div(w * channels, tile_w) * ceil_div(h, tile_h)"}, \
-                   .group_size = {"tile_w / 4", "1024 / tile_w"},                      \
+                   .group_size = {"tile_w / 4", (group_rows)},                         \
                    .local_bytes = LOCAL_BYTES}}},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                      //
-    DEVICE_VARIANT(XOVER_OPENCL, blur_u8_opencl, NULL)    //
-    DEVICE_VARIANT(XOVER_CUDA, blur_u8_cuda, blur_u8_ptx) //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                                              //
+    DEVICE_VARIANT(XOVER_OPENCL, blur_u8_opencl, NULL, ", 32", "tile_w > 32 ? 1024 / tile_w : 4") //
+    DEVICE_VARIANT(XOVER_CUDA, blur_u8_cuda, blur_u8_ptx, "", "1024 / tile_w")                    //
 };
 
 static const xover_kernel kernel = {

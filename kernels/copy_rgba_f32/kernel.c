@@ -19,13 +19,13 @@ static void reference(const xover_work *work)
      .items = "w * h"},
 
 /* Each thread does `items` pixels of a column, or more where the grid would be too tall. */
-#define DEVICE_VARIANT(device_backend, text, compiled)                                           \
+#define DEVICE_VARIANT(device_backend, text, compiled, least_items)                              \
     {.name = "tiled",                                                                            \
      .backend = (device_backend),                                                                \
      .parameters = {{.name = "tile_w", .values = "64, 16, 256"},                                 \
                     {.name = "tile_h", .values = "4, 1, 16"},                                    \
                     {.name = "items", .values = "1, 4"}},                                        \
-     .constraint = "tile_w * tile_h >= 64 && tile_w * tile_h <= 1024",                           \
+     .constraint = "tile_w * tile_h >= " least_items " && tile_w * tile_h <= 1024",              \
      .source = (text),                                                                           \
      .ptx = (compiled),                                                                          \
      .launches = {{.entry = "copy_rgba",                                                         \
@@ -33,9 +33,9 @@ static void reference(const xover_work *work)
                    .group_size = {"tile_w", "tile_h"}}}},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                  //
-    DEVICE_VARIANT(XOVER_OPENCL, copy_rgba_f32_opencl, NULL)          //
-    DEVICE_VARIANT(XOVER_CUDA, copy_rgba_f32_cuda, copy_rgba_f32_ptx) //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                        //
+    DEVICE_VARIANT(XOVER_OPENCL, copy_rgba_f32_opencl, NULL, "16")          //
+    DEVICE_VARIANT(XOVER_CUDA, copy_rgba_f32_cuda, copy_rgba_f32_ptx, "64") //
 };
 
 static const xover_kernel kernel = {

@@ -47,23 +47,23 @@ static void combine(const xover_work *work, const void *partials, size_t count)
 
 /* A group keeps `copies` of each bin, and each of its tile_w threads has at least 128 bytes to
  * repay clearing them. 1,024 groups fill any GPU; more are needed only so that none counts 2^32. */
-#define DEVICE_VARIANT(device_backend, text, compiled)                                          \
+#define DEVICE_VARIANT(device_backend, text, compiled, narrow, clearing_groups, clearing_items) \
     {.name = "private_bins",                                                                    \
      .backend = (device_backend),                                                               \
-     .parameters = {{.name = "tile_w", .values = "256, 1024"},                                  \
+     .parameters = {{.name = "tile_w", .values = "256, 1024" narrow},                           \
                     {"copies", "8, 1, 32", XOVER_PASS_ARGUMENT}},                               \
      .source = (text),                                                                          \
      .ptx = (compiled),                                                                         \
-     .launches = {{.entry = "clear_counts", .group_size = {"256"}},                             \
+     .launches = {{"clear_counts", {(clearing_groups)}, {(clearing_items)}, NULL},              \
                   {.entry = "count_blocks",                                                     \
                    .groups = {"max(1 + n / 2147483648, min(ceil_div(n, 128 * tile_w), 1024))"}, \
                    .group_size = {"tile_w"},                                                    \
                    .local_bytes = "4 * 256 * copies"}}},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                //
-    DEVICE_VARIANT(XOVER_OPENCL, histogram_u8_opencl, NULL)         //
-    DEVICE_VARIANT(XOVER_CUDA, histogram_u8_cuda, histogram_u8_ptx) //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                                 //
+    DEVICE_VARIANT(XOVER_OPENCL, histogram_u8_opencl, NULL, ", 32", "8", "32")       //
+    DEVICE_VARIANT(XOVER_CUDA, histogram_u8_cuda, histogram_u8_ptx, "", NULL, "256") //
 };
 
 static const xover_kernel kernel = {

@@ -48,23 +48,23 @@ static void generate(const uint64_t *shape, xover_value *arguments, uint64_t see
      .items = "n"},
 
 /* A group has tile_w bodies, and `slices` threads for each. */
-#define DEVICE_VARIANT(device_backend, text, compiled)                 \
-    {.name = "tiled",                                                  \
-     .backend = (device_backend),                                      \
-     .parameters = {{.name = "tile_w", .values = "64, 32, 256"},       \
-                    {.name = "slices", .values = "4, 1, 16"}},         \
-     .constraint = "tile_w * slices >= 64 && tile_w * slices <= 1024", \
-     .source = (text),                                                 \
-     .ptx = (compiled),                                                \
-     .launches = {{.entry = "nbody",                                   \
-                   .groups = {"ceil_div(n, tile_w)"},                  \
-                   .group_size = {"tile_w", "slices"},                 \
+#define DEVICE_VARIANT(device_backend, text, compiled, least_items)                 \
+    {.name = "tiled",                                                               \
+     .backend = (device_backend),                                                   \
+     .parameters = {{.name = "tile_w", .values = "64, 32, 256"},                    \
+                    {.name = "slices", .values = "4, 1, 16"}},                      \
+     .constraint = "tile_w * slices >= " least_items " && tile_w * slices <= 1024", \
+     .source = (text),                                                              \
+     .ptx = (compiled),                                                             \
+     .launches = {{.entry = "nbody",                                                \
+                   .groups = {"ceil_div(n, tile_w)"},                               \
+                   .group_size = {"tile_w", "slices"},                              \
                    .local_bytes = "16 * tile_w * slices"}}},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                          //
-    DEVICE_VARIANT(XOVER_OPENCL, nbody_f32_opencl, NULL)      //
-    DEVICE_VARIANT(XOVER_CUDA, nbody_f32_cuda, nbody_f32_ptx) //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                //
+    DEVICE_VARIANT(XOVER_OPENCL, nbody_f32_opencl, NULL, "32")      //
+    DEVICE_VARIANT(XOVER_CUDA, nbody_f32_cuda, nbody_f32_ptx, "64") //
 };
 
 static const xover_kernel kernel = {

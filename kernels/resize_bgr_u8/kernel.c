@@ -39,13 +39,13 @@ static void reference(const xover_work *work)
      .tile_items = "max(1, ceil_div(tile, dst_w))"},
 
 /* Each thread does `items` pixels of a column, or more where the grid would be too tall. */
-#define DEVICE_VARIANT(device_backend, text, compiled)                                          \
+#define DEVICE_VARIANT(device_backend, text, compiled, least_items)                             \
     {.name = "tiled",                                                                           \
      .backend = (device_backend),                                                               \
      .parameters = {{.name = "tile_w", .values = "64, 16, 256"},                                \
                     {.name = "tile_h", .values = "4, 1, 16"},                                   \
                     {.name = "items", .values = "1, 4"}},                                       \
-     .constraint = "tile_w * tile_h >= 64 && tile_w * tile_h <= 1024",                          \
+     .constraint = "tile_w * tile_h >= " least_items " && tile_w * tile_h <= 1024",             \
      .source = (text),                                                                          \
      .ptx = (compiled),                                                                         \
      .launches = {                                                                              \
@@ -54,9 +54,9 @@ static void reference(const xover_work *work)
           .group_size = {"tile_w", "tile_h"}}}},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                  //
-    DEVICE_VARIANT(XOVER_OPENCL, resize_bgr_u8_opencl, NULL)          //
-    DEVICE_VARIANT(XOVER_CUDA, resize_bgr_u8_cuda, resize_bgr_u8_ptx) //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                        //
+    DEVICE_VARIANT(XOVER_OPENCL, resize_bgr_u8_opencl, NULL, "16")          //
+    DEVICE_VARIANT(XOVER_CUDA, resize_bgr_u8_cuda, resize_bgr_u8_ptx, "64") //
 };
 
 static const xover_kernel kernel = {

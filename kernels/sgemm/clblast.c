@@ -6,8 +6,15 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* CLBlast's own refusals, made before it enqueues anything, lie below OpenCL's errors. */
 enum {
+    /* From cl.h. */
+    ALLOCATION_FAILURE = -4,
+    OUT_OF_RESOURCES = -5,
+    OUT_OF_HOST_MEMORY = -6,
+    INVALID_GROUP_SIZE = -54,
+    INVALID_ITEM_SIZE = -55,
+    INVALID_BUFFER_SIZE = -61,
+    /* CLBlast's own refusals, made before it enqueues anything. */
     FIRST_REFUSAL = -1024,
     LAST_REFUSAL = -1007
 };
@@ -46,12 +53,32 @@ xover_status sgemm_clblast_setup(const xover_work *work, void **state)
     return XOVER_OK;
 }
 
+/* Only the last kernel that CLBlast enqueues writes to C, so after a failure C is as it was. */
+static xover_status explain(int status)
+{
+    if (status == ALLOCATION_FAILURE || status == OUT_OF_RESOURCES ||
+        status == OUT_OF_HOST_MEMORY || status == INVALID_BUFFER_SIZE)
+        return fail(XOVER_ERROR_UNAVAILABLE, "sgemm: CLBlast ran out of memory: status %d", status);
+    const bool is_refused = status == INVALID_GROUP_SIZE || status == INVALID_ITEM_SIZE ||
+                            (status >= FIRST_REFUSAL && status <= LAST_REFUSAL);
+    return fail(is_refused ? XOVER_ERROR_UNAVAILABLE : XOVER_ERROR_DEVICE,
+                "sgemm: CLBlastSgemm failed: status %d", status);
+}
+
+/* CLBlast's kernels index with an int. */
+static bool can_index(int lead, uint64_t rows)
+{
+    return lead > 0 && rows <= (uint64_t)(INT_MAX / lead);
+}
+
 xover_status sgemm_clblast(const xover_work *work)
 {
     const xover_value *arguments = work->arguments;
     const int lda = leading_dimension(work, A), ldb = leading_dimension(work, B);
     const int ldc = leading_dimension(work, C);
-    if (!lda || !ldb || !ldc)
+    const uint64_t *shape = work->shape;
+    if (!can_index(lda, shape[shape[TRANSPOSE_A] ? K : M]) ||
+        !can_index(ldb, shape[shape[TRANSPOSE_B] ? N : K]) || !can_index(ldc, shape[M]))
         return fail(XOVER_ERROR_UNAVAILABLE, "sgemm: a stride is too long for CLBlast");
     /* It would read A and B all the same, and pass on any NaN. */
     if (arguments[ALPHA].f32 == 0)
@@ -59,12 +86,8 @@ xover_status sgemm_clblast(const xover_work *work)
     void *queue = work->queue;
     const int status = clblast_sgemm(
         XOVER_ROW_MAJOR, (int)transpose_of(work, TRANSPOSE_A), (int)transpose_of(work, TRANSPOSE_B),
-        work->shape[M], work->shape[N], work->shape[K], arguments[ALPHA].f32, arguments[A].data, 0,
-        (size_t)lda, arguments[B].data, 0, (size_t)ldb, arguments[BETA].f32, arguments[C].data, 0,
-        (size_t)ldc, &queue, NULL);
-    if (status == 0)
-        return XOVER_OK;
-    const bool is_refused = status >= FIRST_REFUSAL && status <= LAST_REFUSAL;
-    return fail(is_refused ? XOVER_ERROR_UNAVAILABLE : XOVER_ERROR_DEVICE,
-                "sgemm: CLBlastSgemm failed: status %d", status);
+        shape[M], shape[N], shape[K], arguments[ALPHA].f32, arguments[A].data, 0, (size_t)lda,
+        arguments[B].data, 0, (size_t)ldb, arguments[BETA].f32, arguments[C].data, 0, (size_t)ldc,
+        &queue, NULL);
+    return status == 0 ? XOVER_OK : explain(status);
 }

@@ -52,6 +52,11 @@ static void generate(const uint64_t *shape, xover_value *arguments, uint64_t see
                    .group_size = {"256"}}}},
 
 #define FITS_INT "max(m, max(n, k)) < 2147483648"
+/* CLBlast pads its copies of the three matrices by up to 128 each way, keeps them in one buffer,
+ * and indexes that with an int. */
+#define FITS_CLBLAST                   \
+    "max(m, max(n, k)) < 16777216 && " \
+    "(m + 128) * (k + 128) + (n + 128) * (m + k + 256) < 2147483648"
 
 static const xover_variant variants[] = {
     XOVER_FOR_EACH_UNIT(CPU_VARIANT) //
@@ -64,7 +69,7 @@ static const xover_variant variants[] = {
      .library_version = sgemm_cblas_version},
     {.name = "tiled",
      .backend = XOVER_OPENCL,
-     .parameters = {{.name = "tile_w", .values = "64, 32"}},
+     .parameters = {{.name = "tile_w", .values = "64, 32, 16"}},
      .source = sgemm_opencl,
      .launches = {{.entry = "sgemm",
                    .groups = {"ceil_div(m, tile_w) * ceil_div(n, tile_w)"},
@@ -73,7 +78,7 @@ static const xover_variant variants[] = {
     {.name = "clblast",
      .backend = XOVER_OPENCL,
      .version = "1",
-     .accepts = "k > 0 && " FITS_INT,
+     .accepts = "k > 0 && " FITS_CLBLAST,
      .gpu_only = true, /* on PoCL it takes 16 s to start */
      .callback = sgemm_clblast,
      .setup = sgemm_clblast_setup,

@@ -34,10 +34,10 @@ static void combine(const xover_work *work, const void *partials, size_t count)
 /* Each of a group's tile_w threads adds `items` times four elements. A single group writes the sum
  * itself, and the second launch is then empty. */
 #define GROUPS "max(1, ceil_div(n, 4 * tile_w * items))"
-#define DEVICE_VARIANT(device_backend, text, compiled, local)                         \
+#define DEVICE_VARIANT(device_backend, text, compiled, local, narrow)                 \
     {.name = "tree",                                                                  \
      .backend = (device_backend),                                                     \
-     .parameters = {{.name = "tile_w", .values = "256, 64, 1024"},                    \
+     .parameters = {{.name = "tile_w", .values = "256, 64, 1024" narrow},             \
                     {"items", "16, 4, 32", XOVER_PASS_ARGUMENT}},                     \
      .source = (text),                                                                \
      .ptx = (compiled),                                                               \
@@ -46,9 +46,9 @@ static void combine(const xover_work *work, const void *partials, size_t count)
      .scratch_bytes = "4 * " GROUPS},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                 //
-    DEVICE_VARIANT(XOVER_OPENCL, sum_f32_opencl, NULL, "4 * tile_w") //
-    DEVICE_VARIANT(XOVER_CUDA, sum_f32_cuda, sum_f32_ptx, NULL)      //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                         //
+    DEVICE_VARIANT(XOVER_OPENCL, sum_f32_opencl, NULL, "4 * tile_w", ", 32") //
+    DEVICE_VARIANT(XOVER_CUDA, sum_f32_cuda, sum_f32_ptx, NULL, "")          //
 };
 
 static const xover_kernel kernel = {

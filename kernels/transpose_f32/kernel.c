@@ -22,10 +22,10 @@ static void reference(const xover_work *work)
 
 /* A group of tile_w by tile_h threads turns squares of side tile_w in local memory: `items` of
  * them, or more where the grid would be too tall. */
-#define DEVICE_VARIANT(device_backend, text, compiled)                                           \
+#define DEVICE_VARIANT(device_backend, text, compiled, narrow)                                   \
     {.name = "tiled",                                                                            \
      .backend = (device_backend),                                                                \
-     .parameters = {{.name = "tile_w", .values = "32, 16, 64"},                                  \
+     .parameters = {{.name = "tile_w", .values = "32, 16, 64" narrow},                           \
                     {.name = "tile_h", .values = "8, 4"},                                        \
                     {.name = "items", .values = "1, 4"}},                                        \
      .source = (text),                                                                           \
@@ -36,9 +36,9 @@ static void reference(const xover_work *work)
                    .local_bytes = "tile_w * (tile_w + 1) * 4"}}},
 
 static const xover_variant variants[] = {
-    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                  //
-    DEVICE_VARIANT(XOVER_OPENCL, transpose_f32_opencl, NULL)          //
-    DEVICE_VARIANT(XOVER_CUDA, transpose_f32_cuda, transpose_f32_ptx) //
+    XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                      //
+    DEVICE_VARIANT(XOVER_OPENCL, transpose_f32_opencl, NULL, ", 8")       //
+    DEVICE_VARIANT(XOVER_CUDA, transpose_f32_cuda, transpose_f32_ptx, "") //
 };
 
 static const xover_kernel kernel = {

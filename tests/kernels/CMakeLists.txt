@@ -1,6 +1,7 @@
 set(kernels $<TARGET_OBJECTS:xover_kernel_objects>)
 xover_test(kernels_cpu SOURCES variants.c trials.c ${kernels} LIBRARIES xover_tuner_internal)
 xover_test(kernels_direct SOURCES direct.c trials.c ${kernels} LIBRARIES xover_tuner_internal)
+xover_test(kernels_denormals SOURCES denormals.c trials.c ${kernels} LIBRARIES xover_tuner_internal)
 xover_test(kernels_typed SOURCES typed.c ${kernels})
 xover_test(kernels_far SOURCES far.c ${kernels})
 
@@ -37,6 +38,9 @@ if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR)
   if(NOT XOVER_TEST_REAL_GPU)
     kernels_on(opencl_like_nvidia ARGUMENTS opencl:0 3000 1 short histogram_u8 ENVIRONMENT
       OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/sim_opencl/faulty.icd SIM_OPENCL_LIKE_NVIDIA=1)
+    kernels_on(opencl_narrow ARGUMENTS opencl:0 3000 1 short
+      ENVIRONMENT POCL_MAX_WORK_GROUP_SIZE=32)
+    set_tests_properties(kernels_opencl_narrow PROPERTIES LABELS slow)
   endif()
 
   # Oclgrind reports what it finds and carries on, so its output decides.

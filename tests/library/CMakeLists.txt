@@ -44,6 +44,11 @@ elseif(TARGET CUDA::cublas AND TARGET sim_cuda)
     FAKE_CUBLAS_CANNOT_START=1)
 endif()
 
+stand_in(fake_clblast fake_clblast.c fake_clblast libclblast.so.1)
+xover_test(library_clblast_limits SOURCES clblast.c ${objects}
+  ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fake_clblast)
+add_dependencies(test_library_clblast_limits fake_clblast)
+
 find_library(CLBLAST_LIBRARY libclblast.so.1)
 if(CLBLAST_LIBRARY AND XOVER_OPENCL AND OPENCL_INCLUDE_DIR)
   sgemm_library_test(clblast opencl:0 clblast works)

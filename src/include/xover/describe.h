@@ -177,7 +177,9 @@ struct xover_kernel {
      * integer within absolute; NaN matches NaN. */
     void (*reference)(const xover_work *work);
     double absolute_tolerance, relative_tolerance;
-    bool special_values; /* also verify with NaN, infinities and values far outside the range */
+    /* Also verify with NaN, infinities, values far outside the range, and denormals. A kernel with
+     * no tolerance gets denormals anyway. */
+    bool special_values;
     /* Optional: amends the random inputs and scalars, where not every value is valid. */
     void (*generate)(const uint64_t *shape, xover_value *arguments, uint64_t seed);
 
