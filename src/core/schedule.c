@@ -260,6 +260,14 @@ static bool has_value(const struct parameter *parameter, int64_t value)
 bool pattern_complete(const struct description *description, const struct schedule_pattern *pattern,
                       size_t variant, const uint64_t *shape, size_t threads, struct schedule *out)
 {
+    return pattern_complete_if(description, pattern, variant, shape, threads, NULL, out);
+}
+
+bool pattern_complete_if(const struct description *description,
+                         const struct schedule_pattern *pattern, size_t variant,
+                         const uint64_t *shape, size_t threads,
+                         const struct schedule_filter *filter, struct schedule *out)
+{
     const struct variant *compiled = &description->variants[variant];
     if (!names_variant(pattern, compiled))
         return false;
@@ -281,7 +289,8 @@ bool pattern_complete(const struct description *description, const struct schedu
     do {
         *out = *odometer_read(&odometer);
         if (formula_holds(&compiled->constraint, out->parameters) &&
-            (!shape || schedule_accepts(description, out, shape)))
+            (!shape || schedule_accepts(description, out, shape)) &&
+            (!filter || filter->passes(filter->user, out)))
             return true;
     } while (odometer_advance(&odometer));
     return false;

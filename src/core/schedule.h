@@ -60,4 +60,16 @@ bool pattern_matches(const struct description *description, const struct schedul
 bool pattern_complete(const struct description *description, const struct schedule_pattern *pattern,
                       size_t variant, const uint64_t *shape, size_t threads, struct schedule *out);
 
+/* A further demand on a schedule. */
+struct schedule_filter {
+    bool (*passes)(const void *user, const struct schedule *schedule);
+    const void *user;
+};
+
+/* As pattern_complete, among the schedules that pass the filter, which may be NULL. */
+bool pattern_complete_if(const struct description *description,
+                         const struct schedule_pattern *pattern, size_t variant,
+                         const uint64_t *shape, size_t threads,
+                         const struct schedule_filter *filter, struct schedule *out);
+
 #endif

@@ -186,8 +186,13 @@ static bool complete_schedule(const struct question *question, size_t device_id,
     if (verdicts_doubt(verdicts, device, variant))
         return verdicts_complete(verdicts, demand->description, device, &rule->schedule, variant,
                                  demand->shape, threads, out);
-    return pattern_complete(demand->description, &rule->schedule, variant, demand->shape, threads,
-                            out);
+    if (!pattern_complete(demand->description, &rule->schedule, variant, demand->shape, threads,
+                          out))
+        return false;
+    if (demand->description->variants[variant].given->source)
+        question->device_set->make_fit(question->device_set->user, device_id, demand,
+                                       &rule->schedule, out);
+    return true;
 }
 
 /* Without measurements: the first variant that fits, of those with the widest vector unit. */

@@ -38,6 +38,10 @@ struct device_set {
     enum readiness (*readiness)(const void *user, size_t device_id,
                                 const struct description *description,
                                 const struct schedule *schedule);
+    /* Replaces a ready schedule that the device cannot launch by one like the pattern that it can.
+     */
+    void (*make_fit)(const void *user, size_t device_id, const struct demand *demand,
+                     const struct schedule_pattern *pattern, struct schedule *schedule);
     const void *user;
 };
 

@@ -26,11 +26,12 @@ static size_t amount(const struct formula *formula, const int64_t *variables, in
     return (size_t)(value > least ? value : least);
 }
 
-xover_status check_least_geometry(const struct device_state *device, const struct stage *stage,
-                                  const int64_t *variables, size_t index)
+static xover_status check_least(const struct device_state *device,
+                                const struct prepared_variant *prepared, const int64_t *variables,
+                                size_t index)
 {
-    const struct description *description = stage->binding->description;
-    const struct variant *variant = &description->variants[stage->choice.schedule.variant];
+    const struct description *description = prepared->description;
+    const struct variant *variant = &description->variants[prepared->schedule.variant];
     const struct launch_formulas *formulas = &variant->launches[index];
     const xover_launch *given = &variant->given->launches[index];
     struct launch least = {.groups = {1, 1, 1}, .group_size = {1, 1, 1}};
@@ -40,7 +41,32 @@ xover_status check_least_geometry(const struct device_state *device, const struc
     if (!varies_with_size(description, given->local_bytes))
         least.local_bytes = amount(&formulas->local_bytes, variables, 0);
     return check_geometry(given->entry, &least,
-                          device->driver->entry_limits(stage->prepared->entries[index]));
+                          device->driver->entry_limits(prepared->entries[index]));
+}
+
+xover_status check_least_geometry(const struct device_state *device, const struct stage *stage,
+                                  const int64_t *variables, size_t index)
+{
+    return check_least(device, stage->prepared, variables, index);
+}
+
+/* The limits that schedules are held against. */
+struct bounds {
+    const struct device_state *device;
+    const struct prepared_variant *prepared;
+    const uint64_t *shape;
+};
+
+static bool fits(const void *user, const struct schedule *schedule)
+{
+    const struct bounds *bounds = user;
+    const struct description *description = bounds->prepared->description;
+    int64_t variables[VARIABLE_COUNT];
+    schedule_variables(description, schedule, bounds->shape, variables);
+    for (size_t i = 0; i < description->variants[schedule->variant].launch_count; i++)
+        if (check_least(bounds->device, bounds->prepared, variables, i))
+            return false;
+    return true;
 }
 
 bool schedule_never_fits(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
@@ -54,11 +80,19 @@ bool schedule_never_fits(xover_context *ctx, const xover_kernel *kernel, const u
     const struct variant *variant = &description->variants[schedule->variant];
     if (!variant->given->source || variant_prepare(device, description, schedule, &stage.prepared))
         return false;
-    int64_t variables[VARIABLE_COUNT];
-    schedule_variables(description, schedule, shape, variables);
-    stage.choice.schedule = *schedule;
-    for (size_t i = 0; i < variant->launch_count; i++)
-        if (check_least_geometry(device, &stage, variables, i))
-            return true;
-    return false;
+    return !fits(&(struct bounds){device, stage.prepared, shape}, schedule);
+}
+
+/* The first schedule's program stands for those with other macros, which spares building each. */
+void schedule_make_fit(const void *user, size_t device_id, const struct demand *demand,
+                       const struct schedule_pattern *pattern, struct schedule *schedule)
+{
+    const struct device_state *device = ((const xover_context *)user)->devices[device_id];
+    const struct bounds bounds = {
+        device, prepared_variant_find(device, demand->description, schedule), demand->shape};
+    struct schedule other;
+    if (bounds.prepared && !bounds.prepared->failure && !fits(&bounds, schedule) &&
+        pattern_complete_if(demand->description, pattern, schedule->variant, demand->shape, 1,
+                            &(struct schedule_filter){fits, &bounds}, &other))
+        *schedule = other;
 }

@@ -4,6 +4,7 @@
 
 #include "src/core/schedule.h"
 
+struct demand;
 struct device_state;
 struct stage;
 
@@ -16,5 +17,9 @@ xover_status check_least_geometry(const struct device_state *device, const struc
  * is false if that fails. */
 bool schedule_never_fits(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
                          const char *device, const struct schedule *schedule);
+
+/* A device_set's make_fit; `user` is the context. */
+void schedule_make_fit(const void *user, size_t device_id, const struct demand *demand,
+                       const struct schedule_pattern *pattern, struct schedule *schedule);
 
 #endif

@@ -1,5 +1,6 @@
 /* Makes threads' thread caches, and brings them up to date. */
 #include "src/runtime/thread_cache.h"
+#include "src/runtime/fit.h"
 
 #include "src/core/status.h"
 #include "src/runtime/device_state.h"
@@ -113,6 +114,7 @@ static void refresh(xover_context *ctx, struct thread_cache *cache)
     *device_set = (struct device_set){.cores = ctx->cores,
                                       .vector_unit = os_vector_unit(),
                                       .readiness = readiness_in,
+                                      .make_fit = schedule_make_fit,
                                       .user = ctx};
     for (size_t i = 0; i < ctx->device_count; i++) {
         const struct device_state *device = ctx->devices[i];

@@ -6,6 +6,8 @@ set(like_nvidia
   OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/sim_opencl/faulty.icd SIM_OPENCL_LIKE_NVIDIA=1)
 xover_test(launches_refused SOURCES refused.c kernel.c ENVIRONMENT ${like_nvidia})
 xover_test(launches_pocl SOURCES pocl.c kernel.c ENVIRONMENT OCL_ICD_VENDORS=libpocl.so.2)
+xover_test(launches_narrow SOURCES narrow.c $<TARGET_OBJECTS:xover_kernel_objects>
+  LIBRARIES xover_tuner_internal ENVIRONMENT POCL_MAX_WORK_GROUP_SIZE=32)
 
 if(TARGET xover_command)
   add_library(launches_module MODULE kernel.c)
