@@ -16,6 +16,8 @@ enum {
 /* A candidate is tried beyond the rung after its last time only if the call would take less than
  * this even if it grew as the square of the size. */
 #define HARMLESS_NS 5e8
+/* Rather than make a call this long only to check the last time, that time is taken again. */
+#define DEAR_TRIAL_NS 2e8
 
 /* Whether it was the fastest of its group, where the group was last timed. */
 static bool leads_group(const struct plan *plan, const struct site *site,
@@ -67,34 +69,47 @@ static struct site *next_foothold(const struct plan *plan, struct site *site,
     return foothold;
 }
 
-/* NULL if the candidate need not be tried for the sake of this site. */
-static struct site *challenge_at(struct plan *plan, struct site *site,
-                                 struct plan_candidate candidate, double rival_ns)
+struct attempt {
+    struct site *site; /* NULL: the candidate need not be tried */
+    enum effort effort;
+};
+
+static struct attempt challenge_at(struct plan *plan, struct site *site,
+                                   struct plan_candidate candidate, double rival_ns)
 {
+    const struct attempt none = {NULL, EFFORT_GLANCE};
     const struct group *group = &plan->groups[candidate.group];
     const struct device *device = &plan->devices[group->device];
     bool is_one_of_few = device->configuration_count <= MOST_CHALLENGERS;
     enum usage usage = group->usage[candidate.configuration];
     if (usage == REJECTED || (usage == UNUSED && !is_one_of_few) ||
         plan_own_result(plan, site, candidate))
-        return NULL;
+        return none;
     struct curve curve = {group->device, &candidate, !device->is_cpu};
     struct bound bound = plan_bound(plan, site, &curve);
-    if (bound.least_ns > CHANCE_RATIO * rival_ns)
-        return NULL;
     bool was_flat = bound.least_ns > 0.0 && bound.power < FLAT_POWER && device->is_cpu;
     if (!is_one_of_few && !was_flat &&
         !(bound.last.site && leads_group(plan, site, candidate, bound.last)))
-        return NULL;
-    return plan_can_afford(plan, plan_entry_cost_s(bound.least_ns, EFFORT_GLANCE))
-               ? next_foothold(plan, site, candidate, bound.last)
-               : NULL;
+        return none;
+    /* Its last two steps must both rule it out, or one spike would end its chances. */
+    if (fmin(bound.least_ns, bound.earlier_least_ns) > CHANCE_RATIO * rival_ns)
+        return none;
+    if (bound.least_ns <= fmax(CHANCE_RATIO * rival_ns, DEAR_TRIAL_NS))
+        return plan_can_afford(plan, plan_entry_cost_s(bound.least_ns, EFFORT_GLANCE))
+                   ? (struct attempt){next_foothold(plan, site, candidate, bound.last),
+                                      EFFORT_GLANCE}
+                   : none;
+    bool is_confirmed =
+        plan_own_result(plan, bound.last.site, candidate)->time.effort == EFFORT_SETTLE;
+    return is_confirmed || !plan_can_afford(plan, plan_entry_cost_s(bound.last.ns, EFFORT_SETTLE))
+               ? none
+               : (struct attempt){bound.last.site, EFFORT_SETTLE};
 }
 
 enum plan_status plan_challenge_step(struct plan *plan, struct site *site, size_t device)
 {
     double rival_ns = time_to_beat_ns(plan, site, device);
-    struct site *chosen = NULL;
+    struct attempt chosen = {NULL, EFFORT_GLANCE};
     struct batch batch = {.count = 0};
     for (size_t group = 0; group < plan->problem.group_count; group++) {
         size_t count = plan->groups[group].device == device
@@ -102,11 +117,11 @@ enum plan_status plan_challenge_step(struct plan *plan, struct site *site, size_
                            : 0;
         for (struct plan_candidate each = {group, 0}; each.configuration < count;
              each.configuration++) {
-            struct site *foothold = challenge_at(plan, site, each, rival_ns);
-            chosen = chosen ? chosen : foothold;
-            if (foothold && foothold == chosen)
+            struct attempt attempt = challenge_at(plan, site, each, rival_ns);
+            chosen = chosen.site ? chosen : attempt;
+            if (attempt.site && attempt.site == chosen.site && attempt.effort == chosen.effort)
                 plan_add_entry(&batch, each, !plan->devices[device].is_cpu);
         }
     }
-    return plan_run_batch(plan, chosen, &batch, EFFORT_GLANCE);
+    return plan_run_batch(plan, chosen.site, &batch, chosen.effort);
 }

@@ -22,7 +22,7 @@ static struct point nearest_point(const struct plan *plan, const struct site *si
     struct point nearest = {NULL, 0.0, 0.0};
     float least = INFINITY;
     for (size_t i = 0; i < plan->site_count; i++) {
-        const struct site *other = plan->sites[i];
+        struct site *other = plan->sites[i];
         double size = site_size(other);
         if (other == site || other->at.modes != site->at.modes || size < min_size ||
             size > max_size)
@@ -65,19 +65,17 @@ static double power_between(struct point low, struct point high)
     return fmin(fmax(log(high.ns / low.ns) / log(high.size / low.size), 0.0), 1.0);
 }
 
-/* A fixed cost makes a curve steeper as it goes on, so its power so far gives a bound. The last two
- * steps must both support that bound, or one spike would end a candidate's chances. */
+/* A fixed cost makes a curve steeper as it goes on, so its power so far gives a bound. */
 struct bound plan_bound(const struct plan *plan, const struct site *site, const struct curve *curve)
 {
     struct point last = plan_point_below(plan, site, curve);
     struct point second = point_before(plan, last, curve);
     if (!second.site)
-        return (struct bound){last, 0.0, 0.0};
+        return (struct bound){.last = last};
     double size = site_size(site), power = power_between(second, last);
     double earlier_power = power_between(point_before(plan, second, curve), second);
-    return (struct bound){last, power,
-                          fmin(last.ns * pow(size / last.size, power),
-                               second.ns * pow(size / second.size, earlier_power))};
+    return (struct bound){last, power, last.ns * pow(size / last.size, power),
+                          second.ns * pow(size / second.size, earlier_power)};
 }
 
 double plan_expected_ns(const struct plan *plan, const struct site *site, size_t device)
@@ -89,7 +87,7 @@ double plan_expected_ns(const struct plan *plan, const struct site *site, size_t
     plan_vicinity(plan, site, device, &vicinity);
     if (!vicinity.count)
         return 0.0;
-    const struct site *nearest = vicinity.sites[0];
+    struct site *nearest = vicinity.sites[0];
     struct point near = {nearest, site_size(nearest), plan_best_ns(plan, nearest, device)};
     struct point far = point_before(plan, near, &(struct curve){.device = device});
     /* Only the work follows the size. The rest is a fixed cost. */

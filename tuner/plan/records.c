@@ -169,7 +169,7 @@ void plan_vicinity(const struct plan *plan, const struct site *site, size_t devi
 {
     vicinity->count = 0;
     for (size_t i = 0; i < plan->site_count; i++) {
-        const struct site *other = plan->sites[i];
+        struct site *other = plan->sites[i];
         float distance =
             position_distance(plan->problem.dimension_count, &site->position, &other->position) +
             (other->at.modes == site->at.modes ? 0.0f : OTHER_MODES_DISTANCE);

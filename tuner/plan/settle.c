@@ -54,7 +54,7 @@ static double smooth_ns(const struct plan *plan, const struct site *site,
     struct point low = plan_point_below(plan, site, &curve);
     struct point high = plan_point_above(plan, site, &curve);
     if (!high.site)
-        return low.site ? plan_bound(plan, site, &curve).least_ns : INFINITY;
+        return low.site ? low.ns * site_size(site) / low.size : INFINITY;
     if (!low.site || low.size == high.size)
         return high.ns;
     double part = log(site_size(site) / low.size) / log(high.size / low.size);

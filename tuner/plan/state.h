@@ -87,7 +87,7 @@ struct batch {
 
 /* The sites nearest to one site at which a device ran, nearest first. */
 struct vicinity {
-    const struct site *sites[PLAN_NEAR_SITES];
+    struct site *sites[PLAN_NEAR_SITES];
     float distances[PLAN_NEAR_SITES];
     size_t count;
 };
@@ -114,15 +114,16 @@ struct curve {
 
 /* A time on a curve. */
 struct point {
-    const struct site *site; /* NULL: there is none */
+    struct site *site; /* NULL: there is none */
     double size, ns;
 };
 
 /* What a curve's growth says of a larger size. */
 struct bound {
-    struct point last; /* before that size */
-    double power;      /* of the size, from 0 to 1, by which the time last grew */
-    double least_ns;   /* 0 until two sizes are timed */
+    struct point last;       /* before that size */
+    double power;            /* of the size, from 0 to 1, by which the time last grew */
+    double least_ns;         /* 0 until two sizes are timed */
+    double earlier_least_ns; /* the same without the last time, which may be a spike */
 };
 
 static inline double site_size(const struct site *site)
