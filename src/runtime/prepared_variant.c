@@ -3,6 +3,7 @@
 
 #include "src/core/hash.h"
 #include "src/core/status.h"
+#include "src/os/fork.h"
 #include "src/runtime/device_state.h"
 #include "src/runtime/trace.h"
 
@@ -66,9 +67,11 @@ static xover_status find_program(struct device_state *device, struct program_sou
     struct built_program *built = malloc(sizeof *built);
     if (!built)
         return fail_memory();
+    os_delay_forks(); /* or a child would inherit SQLite's mutexes locked */
     void *image = device->ctx->path
                       ? snapshot_load_image(device->ctx->path, key, &source->image_bytes)
                       : NULL;
+    os_allow_forks();
     source->image = image;
     log_line(LOG_INFO, "building %s for %s from %s", source->name, device->label,
              image ? "its stored image" : "source");

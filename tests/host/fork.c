@@ -52,14 +52,27 @@ static void *keep_opening_slowly(void *unused)
     return keep_opening(unused);
 }
 
-static void fork_amid_opening(void)
+/* Each new context looks in the database for its programs' images. */
+static void *keep_warming_slowly(void *unused)
+{
+    while (!should_stop) {
+        xover_context *ctx = OPEN();
+        is_slow = true;
+        assert_ok(xover_warm(ctx, xover_add_i32_kernel(), rig_device));
+        is_slow = false;
+        xover_close(ctx);
+    }
+    return unused;
+}
+
+static void fork_amid(void *(*read_slowly)(void *))
 {
     sqlite3_config(SQLITE_CONFIG_GETMALLOC, &allocator);
     sqlite3_mem_methods slow = allocator;
     slow.xMalloc = allocate_slowly;
     assert_int_equal(sqlite3_config(SQLITE_CONFIG_MALLOC, &slow), SQLITE_OK);
     pthread_t threads[2];
-    assert_int_equal(pthread_create(&threads[0], NULL, keep_opening_slowly, NULL), 0);
+    assert_int_equal(pthread_create(&threads[0], NULL, read_slowly, NULL), 0);
     assert_int_equal(pthread_create(&threads[1], NULL, keep_opening, NULL), 0);
     for (int i = 0; i < 3; i++) {
         for (is_inside = false; !is_inside;)
@@ -71,6 +84,16 @@ static void fork_amid_opening(void)
     pthread_join(threads[1], NULL);
 }
 
+static void fork_amid_opening(void)
+{
+    fork_amid(keep_opening_slowly);
+}
+
+static void fork_amid_warming(void)
+{
+    fork_amid(keep_warming_slowly);
+}
+
 static void a_child_forked_while_others_read_the_database_reads_it_too(void **state)
 {
     (void)state;
@@ -78,6 +101,7 @@ static void a_child_forked_while_others_read_the_database_reads_it_too(void **st
         skip();
     rig_in_child(rig_plant_two_way);
     rig_in_child(fork_amid_opening);
+    rig_in_child(fork_amid_warming);
 }
 
 static void *delay_forks_for_a_while(void *unused)
