@@ -97,22 +97,33 @@ static bool defines(void *library, const void *base, const char *function)
     return address && dladdr(address, &owner) && owner.dli_fbase == base;
 }
 
-bool os_is_driver_code(const void *address)
+/* An OpenCL driver, CUDA's driver, CUDA's compiler, and the compiler of PoCL and Mesa. */
+static const char *const marks[] = {"clGetExtensionFunctionAddress", "cuInit", "nvrtcCreateProgram",
+                                    "LLVMContextCreate"};
+
+static bool is_in_marked_library(const void *address, size_t mark_count)
 {
-    /* An OpenCL driver, CUDA's driver, CUDA's compiler, and the compiler of PoCL and Mesa. */
-    static const char *const marks[] = {"clGetExtensionFunctionAddress", "cuInit",
-                                        "nvrtcCreateProgram", "LLVMContextCreate"};
     Dl_info owner;
     void *library = !is_linker_unsafe && dladdr(address, &owner)
                         ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
                         : NULL;
     bool is_driver = false;
-    for (size_t i = 0; library && i < XOVER_COUNT(marks); i++)
+    for (size_t i = 0; library && i < mark_count; i++)
         is_driver |= defines(library, owner.dli_fbase, marks[i]);
     if (library)
         dlclose(library);
     dlerror();
     return is_driver;
+}
+
+bool os_is_driver_code(const void *address)
+{
+    return is_in_marked_library(address, XOVER_COUNT(marks));
+}
+
+bool os_is_opencl_driver_code(const void *address)
+{
+    return is_in_marked_library(address, 1);
 }
 
 void os_library_file_name(void *library, char *name, size_t size)

@@ -23,6 +23,9 @@ void *os_library_loaded(const char *prefix);
 /* Whether an address lies in a device's driver, or in the compiler that the driver uses. */
 bool os_is_driver_code(const void *address);
 
+/* Whether it lies in an OpenCL driver itself. */
+bool os_is_opencl_driver_code(const void *address);
+
 /* Bracket code that may load libraries, as a guard does. A child forked in between loads none. */
 void os_loading_begin(void);
 void os_loading_end(void);

@@ -52,11 +52,14 @@ static void save_process(void)
     for_each_category(save_locale);
 }
 
-/* Nothing shows who set SIG_IGN or SIG_DFL, so those count as the application's. */
-static bool is_drivers(const struct sigaction *action)
+/* Nothing shows who set SIG_IGN or SIG_DFL, so those count as the application's. An OpenCL kernel
+ * may divide by zero, which on a CPU ends the process unless its driver handles SIGFPE. */
+static bool must_undo(int number, const struct sigaction *saved, const struct sigaction *now)
 {
     void *handler;
-    memcpy(&handler, &action->sa_handler, sizeof handler);
+    memcpy(&handler, &now->sa_handler, sizeof handler);
+    if (number == SIGFPE && saved->sa_handler == SIG_DFL && os_is_opencl_driver_code(handler))
+        return false;
     return os_is_driver_code(handler);
 }
 
@@ -65,7 +68,7 @@ static void restore_handler(int number)
     struct sigaction now, replaced, *saved = &process.actions[number];
     if (sigaction(number, NULL, &now) != 0)
         return;
-    if (now.sa_handler == saved->sa_handler || !is_drivers(&now))
+    if (now.sa_handler == saved->sa_handler || !must_undo(number, saved, &now))
         *saved = now;
     else if (sigaction(number, saved, &replaced) == 0 && replaced.sa_handler != now.sa_handler)
         sigaction(number, &replaced, NULL); /* another thread set this one just now */

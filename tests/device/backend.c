@@ -412,6 +412,7 @@ static void load_compile_and_launch(void)
 {
     struct sigaction before[NSIG] = {0}, after;
     stack_t stack_before, stack_after;
+    signal(SIGFPE, SIG_IGN); /* at SIG_DFL, it is left to the driver */
     for (int number = 1; number < NSIG; number++)
         sigaction(number, NULL, &before[number]);
     sigaltstack(NULL, &stack_before);

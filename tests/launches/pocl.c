@@ -109,6 +109,14 @@ static void there_may_be_no_room_to_start(void **state)
     with_little_room(expect_no_start);
 }
 
+static void the_caches_name_may_be_empty(void **state)
+{
+    (void)state;
+    setenv("POCL_CACHE_DIR", "", 1);
+    expect_no_start("POCL_CACHE_DIR is empty");
+    setenv("POCL_CACHE_DIR", cache, 1);
+}
+
 static void there_may_be_no_room_to_compile(void **state)
 {
     (void)state;
@@ -248,6 +256,9 @@ static void files_may_be_limited(void **state)
     (void)state;
     with_limit(RLIMIT_FSIZE, 1024, expect_no_compiling, "ulimit -f");
     with_limit(RLIMIT_NOFILE, 3, expect_no_compiling, "ulimit -n");
+    int first_free = dup(STDERR_FILENO);
+    close(first_free);
+    with_limit(RLIMIT_NOFILE, (rlim_t)first_free + 10, expect_no_compiling, "ulimit -n");
 }
 
 static void compiling_resumes_when_all_is_well(void **state)
@@ -279,9 +290,10 @@ static int tear_down(void **state)
 
 int main(void)
 {
-    /* In this order: the second leaves a small grid compiled, and only the last a wide one. */
+    /* In this order: the third leaves a small grid compiled, and only the last a wide one. */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(there_may_be_no_room_to_start),
+        cmocka_unit_test(the_caches_name_may_be_empty),
         cmocka_unit_test(sigchld_may_be_ignored_from_the_start),
         cmocka_unit_test(sigchld_may_change_later),
         cmocka_unit_test(a_handler_may_reap_every_child),

@@ -73,6 +73,23 @@ static void a_drivers_handlers_mask_and_stack_are_undone(void **state)
     assert_false(sigismember(&blocked, SIGUSR1));
 }
 
+static void a_driver_keeps_sigfpe_unless_the_application_handles_it(void **state)
+{
+    (void)state;
+    const handler drivers = handler_in(DRIVER_LIBRARY);
+    const struct {
+        handler before, after;
+    } cases[] = {{SIG_DFL, drivers}, {application_handler, application_handler}};
+    for (size_t i = 0; i < XOVER_COUNT(cases); i++) {
+        struct os_guard guard;
+        signal(SIGFPE, cases[i].before);
+        os_guard_enter(&guard);
+        signal(SIGFPE, drivers);
+        os_guard_leave(&guard);
+        assert_true(handler_of(SIGFPE) == cases[i].after);
+    }
+}
+
 static void overlapping_guards_do_not_keep_a_drivers_handler(void **state)
 {
     (void)state;
@@ -181,6 +198,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_missing_library_or_function_is_named),
         cmocka_unit_test(a_drivers_handlers_mask_and_stack_are_undone),
+        cmocka_unit_test(a_driver_keeps_sigfpe_unless_the_application_handles_it),
         cmocka_unit_test(overlapping_guards_do_not_keep_a_drivers_handler),
         cmocka_unit_test(whatever_the_application_sets_meanwhile_stays),
         cmocka_unit_test(a_locale_that_the_application_sets_meanwhile_stays),

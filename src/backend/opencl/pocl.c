@@ -15,11 +15,11 @@
 #include <unistd.h>
 
 enum {
-    NEEDED_BYTES = 4 << 20, /* well above the files of one compiled kernel */
-    NEEDED_DESCRIPTORS = 8,
-    NEEDED_THREADS = 2,  /* the linker counts as one */
-    COMPILER_MIB = 512,  /* of addresses; a first call took under 600 in all, on two cores */
-    MIB_FOR_A_CORE = 96, /* its thread's stack, buffers and malloc arena */
+    NEEDED_BYTES = 4 << 20,  /* well above the files of one compiled kernel */
+    NEEDED_DESCRIPTORS = 32, /* the linker inherits ours, and failed with 11 to spare */
+    NEEDED_THREADS = 2,      /* the linker counts as one */
+    COMPILER_MIB = 512,      /* of addresses; a first call took under 600 in all, on two cores */
+    MIB_FOR_A_CORE = 96,     /* its thread's stack, buffers and malloc arena */
 };
 
 /* Empty if it is not known. Written only while devices are listed. */
@@ -100,8 +100,12 @@ xover_status pocl_check_start(void)
 {
     struct machine machine;
     os_machine(&machine);
-    return strcasestr(machine.drivers, "pocl") ? check_room((size_t)sysconf(_SC_NPROCESSORS_ONLN))
-                                               : XOVER_OK;
+    if (!strcasestr(machine.drivers, "pocl"))
+        return XOVER_OK;
+    const char *folder = getenv("POCL_CACHE_DIR");
+    if (folder && !*folder)
+        return refuse("POCL_CACHE_DIR is empty; unset it, or name a folder");
+    return check_room((size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 xover_status pocl_check_resources(const struct opencl_hardware *hardware)
