@@ -117,6 +117,16 @@ static void the_caches_name_may_be_empty(void **state)
     setenv("POCL_CACHE_DIR", cache, 1);
 }
 
+static void stacks_may_be_small(void **state)
+{
+    (void)state;
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_STACK, &before), 0);
+    assert_int_equal(setrlimit(RLIMIT_STACK, &(struct rlimit){255 << 10, before.rlim_max}), 0);
+    expect_no_start("raise ulimit -s");
+    assert_int_equal(setrlimit(RLIMIT_STACK, &before), 0);
+}
+
 static void there_may_be_no_room_to_compile(void **state)
 {
     (void)state;
@@ -294,6 +304,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(there_may_be_no_room_to_start),
         cmocka_unit_test(the_caches_name_may_be_empty),
+        cmocka_unit_test(stacks_may_be_small),
         cmocka_unit_test(sigchld_may_be_ignored_from_the_start),
         cmocka_unit_test(sigchld_may_change_later),
         cmocka_unit_test(a_handler_may_reap_every_child),

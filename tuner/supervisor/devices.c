@@ -213,7 +213,10 @@ static void store_device(struct session *session, size_t device)
         }
     }
     session->timing_count++;
-    if (!store_put_device(session->store, device, &measured))
+    os_delay_forks();
+    bool is_stored = store_put_device(session->store, device, &measured);
+    os_allow_forks();
+    if (!is_stored)
         session_fail(session, fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store)));
 }
 

@@ -96,7 +96,9 @@ static bool can_run_on(const struct tuning *tuning, size_t device)
 static void explain_unmeasured(const struct session *session, const struct found_device *device,
                                char reason[MESSAGE_BYTES])
 {
+    os_delay_forks();
     struct store_table *known = store_query(session->store, VIEW_DEVICES, NULL);
+    os_allow_forks();
     const char *old_driver = NULL;
     bool is_known = false;
     for (size_t row = 0; known && row < known->row_count; row++) {
@@ -142,7 +144,9 @@ static enum freshness judge_unpublished(const struct tuning *tuning, char reason
     }
     struct store_filter filter = {.profile = session->options.profile,
                                   .kernel = tuning->description->kernel->name};
+    os_delay_forks();
     struct store_table *elsewhere = store_query(session->store, VIEW_KERNELS, &filter);
+    os_allow_forks();
     if (elsewhere && elsewhere->row_count > 0)
         add_reason(reason, "its results are damaged, or for another CPU than this one (%s)",
                    session->machine.cpu);

@@ -241,8 +241,10 @@ bool tuning_publish(struct tuning *tuning, bool is_settled)
     bool has_memory = draft.description && draft_timings(&draft) && draft_verdicts(&draft) &&
                       draft_contenders(&draft) && draft_images(&draft);
     xover_status status = has_memory ? draft_choices(&draft) : fail_memory();
+    os_delay_forks();
     if (status == XOVER_OK && !store_publish(session->store, &draft.publication))
         status = fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
+    os_allow_forks();
     discard(&draft);
     if (status != XOVER_OK) {
         session_fail(session, status);

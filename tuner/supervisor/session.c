@@ -102,7 +102,9 @@ void session_destroy(struct session *session)
         return;
     session_stop_worker(session);
     icd_folder_remove(session->icd_folder);
+    os_delay_forks();
     store_close(session->store);
+    os_allow_forks();
     turn_close(session->turn);
     free(session->image);
     free(session);
@@ -159,7 +161,9 @@ xover_status session_open_store(struct session *session, enum store_mode mode)
     else if (!os_database_path(mode == STORE_WRITE, session->database))
         return XOVER_ERROR_DATABASE;
     char error[STORE_ERROR_BYTES];
+    os_delay_forks();
     session->store = store_open(session->database, mode, error);
+    os_allow_forks();
     if (!session->store)
         return fail(XOVER_ERROR_DATABASE, "%s", error);
     /* Before binding, which reads what an earlier turn measured of the devices. */
@@ -168,10 +172,11 @@ xover_status session_open_store(struct session *session, enum store_mode mode)
         if (status != XOVER_OK)
             return status;
     }
-    if (!bind_devices(session) || !recall_conditions(session) ||
-        (mode == STORE_WRITE && !record_broken_icds(session)))
-        return fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
-    return XOVER_OK;
+    os_delay_forks();
+    bool is_ready = bind_devices(session) && recall_conditions(session) &&
+                    (mode != STORE_WRITE || record_broken_icds(session));
+    os_allow_forks();
+    return is_ready ? XOVER_OK : fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
 }
 
 xover_status session_take_turn(struct session *session)

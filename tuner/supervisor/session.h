@@ -3,6 +3,7 @@
 #define XOVER_TUNER_SUPERVISOR_SESSION_H
 
 #include "db/store.h"
+#include "src/os/fork.h"
 #include "tuner/os/process.h"
 #include "tuner/protocol.h"
 
@@ -46,7 +47,7 @@ struct session {
     xover_calibrate_options options; /* with the defaults filled in */
     char database[OS_PATH_BYTES];
     struct machine machine;
-    struct store *store;
+    struct store *store; /* used with forks delayed, or a child would inherit SQLite's locks */
     struct turn *turn;
 
     struct found_device devices[SNAPSHOT_MAX_DEVICES]; /* the usable ones, the CPU first */

@@ -110,7 +110,9 @@ xover_status tuning_assume_libraries(struct tuning *tuning)
 {
     struct session *session = tuning->session;
     struct store_kernel kernel = tuning_store_kernel(tuning);
+    os_delay_forks();
     struct store_results *results = store_load(session->store, &kernel, session->options.profile);
+    os_allow_forks();
     if (!results)
         return fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
     for (size_t i = 0; i < kernel.variant_count; i++) {
@@ -360,7 +362,9 @@ xover_status tuning_load(struct tuning *tuning, bool force)
 {
     struct session *session = tuning->session;
     struct store_kernel kernel = tuning_store_kernel(tuning);
+    os_delay_forks();
     struct store_results *earlier = store_load(session->store, &kernel, session->options.profile);
+    os_allow_forks();
     if (!earlier)
         return fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
     tuning->earlier = earlier;

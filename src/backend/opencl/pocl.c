@@ -18,6 +18,7 @@ enum {
     NEEDED_BYTES = 4 << 20,  /* well above the files of one compiled kernel */
     NEEDED_DESCRIPTORS = 32, /* the linker inherits ours, and failed with 11 to spare */
     NEEDED_THREADS = 2,      /* the linker counts as one */
+    NEEDED_STACK_KIB = 256,  /* for each of its threads; it crashed with 64 */
     COMPILER_MIB = 512,      /* of addresses; a first call took under 600 in all, on two cores */
     MIB_FOR_A_CORE = 96,     /* its thread's stack, buffers and malloc arena */
 };
@@ -105,6 +106,9 @@ xover_status pocl_check_start(void)
     const char *folder = getenv("POCL_CACHE_DIR");
     if (folder && !*folder)
         return refuse("POCL_CACHE_DIR is empty; unset it, or name a folder");
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur >> 10 < NEEDED_STACK_KIB)
+        return refuse("stacks are limited to under %d KiB; raise ulimit -s", NEEDED_STACK_KIB);
     return check_room((size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
