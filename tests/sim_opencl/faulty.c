@@ -186,6 +186,18 @@ static cl_int wrap_clGetDeviceInfo(cl_device_id device, cl_device_info name, siz
     return error;
 }
 
+/* Rusticl aborts unless it is given exactly one place for each device's image. */
+static cl_int strict_program_info(cl_program program, cl_uint name, size_t bytes, void *value,
+                                  size_t *needed_bytes)
+{
+    cl_uint device_count = 0;
+    pocl.clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof device_count, &device_count,
+                          NULL);
+    if (name == CL_PROGRAM_BINARIES && value && bytes != device_count * sizeof(void *))
+        abort();
+    return wrap_clGetProgramInfo(program, name, bytes, value, needed_bytes);
+}
+
 static bool is_like_nvidia(void)
 {
     return number_in("SIM_OPENCL_LIKE_NVIDIA", 0) != 0;
@@ -249,6 +261,7 @@ static void rewrite_table(cl_icd_dispatch *table)
     table->clFinish = wrap_clFinish;
     table->clWaitForEvents = wrap_clWaitForEvents;
     table->clGetDeviceInfo = wrap_clGetDeviceInfo;
+    table->clGetProgramInfo = strict_program_info;
     if (is_like_nvidia()) {
         table->clGetKernelWorkGroupInfo = limited_group_info;
         table->clCreateProgramWithSource = program_without_lines;

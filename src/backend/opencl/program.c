@@ -199,9 +199,9 @@ static xover_status read_image(const struct opencl_program *program, void **imag
     enum {
         MAX_CONTEXT_DEVICES = 64
     };
-    size_t sizes[MAX_CONTEXT_DEVICES] = {0}, place = 0;
+    size_t sizes[MAX_CONTEXT_DEVICES] = {0}, sizes_bytes = 0, place = 0;
     xover_status status = OPENCL_CALL(program->device, clGetProgramInfo, program->handle,
-                                      CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL);
+                                      CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &sizes_bytes);
     if (status)
         return status;
     while (place < MAX_CONTEXT_DEVICES && sizes[place] == 0)
@@ -213,8 +213,9 @@ static xover_status read_image(const struct opencl_program *program, void **imag
     images[place] = malloc(sizes[place]);
     if (!images[place])
         return fail_memory();
+    /* Rusticl aborts if it is offered more places than there are devices. */
     status = OPENCL_CALL(program->device, clGetProgramInfo, program->handle, CL_PROGRAM_BINARIES,
-                         sizeof images, images, NULL);
+                         sizes_bytes / sizeof *sizes * sizeof *images, images, NULL);
     if (status) {
         free(images[place]);
         return status;
