@@ -1,17 +1,16 @@
 /* Decisions without calls, and calls without decisions. */
 #include "src/api/inspect.h"
 
+#include "src/api/decision.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
-#include "src/execute/launch.h"
 #include "src/execute/task.h"
-#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A device that the results name is taken on trust; any other is looked for. */
-static xover_status find_residency(xover_context *ctx, const struct stage *stage, const char *name,
+static xover_status find_residency(xover_context *ctx, const struct call *call, const char *name,
                                    int *device_id)
 {
     const char *word = name ? skip_spaces(name) : "";
@@ -25,7 +24,7 @@ static xover_status find_residency(xover_context *ctx, const struct stage *stage
                     xover_last_error());
     for (int attempt = 0; attempt < 2; attempt++) {
         struct inquiry inquiry;
-        xover_status status = inquire(ctx, stage, CPU_ID, &inquiry);
+        xover_status status = inquire(ctx, call, CPU_ID, &inquiry);
         if (status)
             return status;
         const struct device_set *device_set = &inquiry.cache->device_set;
@@ -35,65 +34,66 @@ static xover_status find_residency(xover_context *ctx, const struct stage *stage
             *device_id = (int)first_device(devices);
             return XOVER_OK;
         }
-        devices_list(ctx, rule.device.backend);
+        devices_load(&ctx->devices, rule.device.backend);
     }
-    return devices_explain_absence(ctx, rule.device);
+    return devices_explain_absence(&ctx->devices, rule.device);
 }
 
 static xover_status decide_for_residency(xover_context *ctx, const xover_kernel *kernel,
                                          const uint64_t *shape, const char *residency,
-                                         const xover_call_options *options, struct stage *stage,
-                                         struct inquiry *inquiry)
+                                         const xover_call_options *options, struct call *call,
+                                         struct inquiry *inquiry, struct choice *out)
 {
     int device_id;
-    xover_status status = stage_begin(ctx, kernel, shape, options, stage);
+    xover_status status = call_begin(ctx, kernel, shape, options, call);
     if (!status)
-        status = find_residency(ctx, stage, residency, &device_id);
+        status = find_residency(ctx, call, residency, &device_id);
     if (!status)
-        status = inquire(ctx, stage, device_id, inquiry);
-    return status ? status : answer(ctx, stage, device_id, inquiry, &stage->choice);
+        status = inquire(ctx, call, device_id, inquiry);
+    return status ? status : answer(ctx, call, device_id, true, inquiry, out);
 }
 
 xover_status xover_decide(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
                           const char *residency, const xover_call_options *options,
                           xover_decision *out)
 {
-    struct stage stage;
+    struct call call;
     struct inquiry inquiry;
+    struct choice choice;
     if (!out)
         return fail_null("out");
     xover_status status =
-        decide_for_residency(ctx, kernel, shape, residency, options, &stage, &inquiry);
-    return status ? status : decision_write(ctx, stage.binding->description, &stage.choice, out);
+        decide_for_residency(ctx, kernel, shape, residency, options, &call, &inquiry, &choice);
+    return status ? status : decision_write(ctx, &call, &choice, out);
 }
 
-static void write_explained(xover_context *ctx, const struct stage *stage,
+static void write_explained(xover_context *ctx, const struct call *call,
                             const struct choice *choice, xover_decision *out)
 {
     out->struct_size = sizeof *out;
-    decision_write(ctx, stage->binding->description, choice, out);
+    decision_write(ctx, call, choice, out);
 }
 
 xover_status explain_call(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
                           const char *residency, struct explanation *out)
 {
-    struct stage stage;
+    struct call call;
     struct inquiry inquiry;
-    struct choice choices[MAX_EXPLAINED], ready;
+    struct choice choices[MAX_EXPLAINED], wanted, ready;
     xover_status status =
-        decide_for_residency(ctx, kernel, shape, residency, NULL, &stage, &inquiry);
+        decide_for_residency(ctx, kernel, shape, residency, NULL, &call, &inquiry, &wanted);
     if (status)
         return status;
-    const struct choice *winner = &stage.choice;
+    const struct choice *winner = &wanted;
     out->candidate_count = choose_all(&inquiry.question, choices, MAX_EXPLAINED);
     for (size_t i = 0; i < out->candidate_count; i++)
-        write_explained(ctx, &stage, &choices[i], &out->candidates[i]);
+        write_explained(ctx, &call, &choices[i], &out->candidates[i]);
     inquiry.question.only_ready = true;
     bool waits = winner->source == XOVER_SOURCE_MEASURED && choose(&inquiry.question, &ready) &&
                  ready.source == XOVER_SOURCE_MEASURED &&
                  choice_ns(&ready) - choice_ns(winner) < winner->startup_ns && !winner->is_ready;
-    write_explained(ctx, &stage, winner, &out->winner);
-    write_explained(ctx, &stage, waits ? &ready : winner, &out->first_call);
+    write_explained(ctx, &call, winner, &out->winner);
+    write_explained(ctx, &call, waits ? &ready : winner, &out->first_call);
     return XOVER_OK;
 }
 
@@ -117,78 +117,85 @@ xover_status override_check(const struct description *description, const struct 
 }
 
 struct pinned_call {
-    xover_context *ctx;
-    struct stage stage;
     struct tiling tiling;
-    bool is_direct; /* with the stage's own arguments again */
+    bool is_direct; /* with the call's own arguments again */
+    struct single_task single;
 };
 
-xover_status pinned_call_create(xover_context *ctx, const xover_kernel *kernel,
-                                const uint64_t *shape, const char *name,
-                                const struct schedule *schedule, struct pinned_call **out)
+static xover_status pin(struct pinned_call *pinned, const xover_kernel *kernel,
+                        const uint64_t *shape, const char *name, const struct schedule *schedule)
 {
-    struct pinned_call call = {.ctx = ctx};
+    struct single_task *single = &pinned->single;
     struct device_state *device;
-    *out = NULL;
-    xover_status status = stage_begin(ctx, kernel, shape, NULL, &call.stage);
+    xover_status status = call_begin(single->task.ctx, kernel, shape, NULL, &single->call);
     if (!status)
-        status = device_named(ctx, name, &device);
+        status = device_named(&single->task.ctx->devices, name, &device);
     if (status)
         return status;
-    const struct description *description = call.stage.binding->description;
-    call.stage.choice = (struct choice){
-        .device_id = device->id, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
-    call.stage.is_forced = true;
-    const xover_variant *variant = stage_variant(&call.stage);
+    const struct description *description = single->call.binding->description;
+    const xover_variant *variant = description->variants[schedule->variant].given;
     if (variant->backend != device->backend || variant->vector_unit > os_vector_unit() ||
         !schedule_accepts(description, schedule, shape) ||
-        !tiling_make(description, schedule, shape, &call.tiling))
+        !tiling_make(description, schedule, shape, &pinned->tiling))
         return fail(XOVER_ERROR_UNAVAILABLE, "%s: %s does not take this shape on %s", kernel->name,
                     variant->name, device->label);
-    if (!variant->function)
-        status = variant_prepare(device, description, schedule, &call.stage.prepared);
-    if (status)
-        return status;
-    *out = malloc(sizeof **out);
-    if (!*out)
+    single->call.is_forced = true;
+    return single_task_pin(single, device, schedule);
+}
+
+xover_status pinned_call_create(xover_context *ctx, const xover_kernel *kernel,
+                                const uint64_t *shape, const char *device,
+                                const struct schedule *schedule, struct pinned_call **out)
+{
+    struct pinned_call *pinned = malloc(sizeof *pinned);
+    *out = NULL;
+    if (!pinned)
         return fail_memory();
-    **out = call;
-    return XOVER_OK;
+    pinned->is_direct = false;
+    single_task_init(&pinned->single, ctx);
+    xover_status status = pin(pinned, kernel, shape, device, schedule);
+    if (status)
+        free(pinned);
+    else
+        *out = pinned;
+    return status;
 }
 
-xover_status pinned_call_run(struct pinned_call *call, const xover_value *arguments)
+xover_status pinned_call_run(struct pinned_call *pinned, const xover_value *arguments)
 {
-    struct stage *stage = &call->stage;
+    struct single_task *single = &pinned->single;
+    const struct part *part = &single->part;
+    struct call *call = &single->call;
     /* Repeated on the CPU, it costs as little as a dispatched call does. */
-    if (call->is_direct &&
-        memcmp((const void *)stage->values, arguments,
-               stage->binding->description->argument_count * sizeof *arguments) == 0) {
-        xover_work work = {.shape = stage->shape,
+    if (pinned->is_direct &&
+        memcmp((const void *)call->values, arguments,
+               part_description(part)->argument_count * sizeof *arguments) == 0) {
+        xover_work work = {.shape = call->shape,
                            .arguments = arguments,
-                           .parameters = stage->choice.schedule.parameters,
-                           .state = stage->prepared ? stage->prepared->state : NULL};
-        return launch_on_cpu(call->ctx->pool, stage_variant(stage), &work, &call->tiling);
+                           .parameters = part->choice.schedule.parameters,
+                           .state = part->prepared ? part->prepared->state : NULL};
+        return cpu_run(single->task.ctx->devices.of[CPU_ID]->handle, part_variant(part), &work,
+                       &pinned->tiling);
     }
-    struct use uses[XOVER_MAX_ARGUMENTS];
-    struct task task;
-    task_init(&task, call->ctx, stage, 1, uses, NULL);
-    xover_status status = stage_take_arguments(call->ctx, stage, arguments);
-    call->is_direct = !status && stage->choice.device_id == CPU_ID && !stage->has_buffers &&
-                      !stage->extents.is_empty;
-    return status ? status : task_run(&task);
+    xover_status status = call_take_arguments(single->task.ctx, call, arguments);
+    pinned->is_direct = !status && part->choice.device_id == CPU_ID && !call->has_buffers &&
+                        !call->extents.is_empty;
+    return status ? status : task_execute(&single->task);
 }
 
-xover_status pinned_call_image(struct pinned_call *call, uint64_t *key, void **image, size_t *bytes)
+xover_status pinned_call_image(struct pinned_call *pinned, uint64_t *key, void **image,
+                               size_t *bytes)
 {
-    const struct prepared_variant *prepared = call->stage.prepared;
+    const struct single_task *single = &pinned->single;
+    const struct prepared_variant *prepared = single->part.prepared;
     if (!prepared || !prepared->program)
         return fail(XOVER_ERROR_UNAVAILABLE, "the variant has no source");
     *key = prepared->program->key;
-    return call->ctx->devices[call->stage.choice.device_id]->driver->program_image(
+    return single->task.ctx->devices.of[single->part.choice.device_id]->driver->program_image(
         prepared->program->program, image, bytes);
 }
 
-void pinned_call_destroy(struct pinned_call *call)
+void pinned_call_destroy(struct pinned_call *pinned)
 {
-    free(call);
+    free(pinned);
 }

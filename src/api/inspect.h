@@ -17,13 +17,13 @@ xover_status pinned_call_create(xover_context *ctx, const xover_kernel *kernel,
                                 const struct schedule *schedule, struct pinned_call **out);
 
 /* Like a forced xover_call. Host arrays are copied; buffers stay on the device once there. */
-xover_status pinned_call_run(struct pinned_call *call, const xover_value *arguments);
+xover_status pinned_call_run(struct pinned_call *pinned, const xover_value *arguments);
 
 /* The compiled image, which the caller frees, and the key under which snapshot_load_image will be
  * asked for it. XOVER_ERROR_UNAVAILABLE for a variant without source. */
-xover_status pinned_call_image(struct pinned_call *call, uint64_t *key, void **image,
+xover_status pinned_call_image(struct pinned_call *pinned, uint64_t *key, void **image,
                                size_t *bytes);
-void pinned_call_destroy(struct pinned_call *call);
+void pinned_call_destroy(struct pinned_call *pinned);
 
 /* ---- Explaining ---- */
 

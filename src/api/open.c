@@ -1,12 +1,9 @@
 /* Opens, steers, questions and closes a context. */
-#include "src/backend/cpu/pool.h"
-#include "src/core/status.h"
 #include "src/core/text.h"
-#include "src/memory/run.h"
+#include "src/execute/async.h"
+#include "src/execute/warm.h"
 #include "src/os/fork.h"
-#include "src/runtime/device_state.h"
-#include "src/runtime/stage.h"
-#include "src/runtime/trace.h"
+#include "src/os/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +19,7 @@ static xover_status take_options(xover_context *ctx, const xover_options *option
                     xover_last_error());
     ctx->is_forced = ctx->forced.has_device;
     ctx->start = options->start;
-    ctx->max_device_bytes = options->max_device_bytes;
+    ctx->memory.max_device_bytes = options->max_device_bytes;
     ctx->cores = os_usable_cores();
     if (options->max_threads && options->max_threads < ctx->cores)
         ctx->cores = options->max_threads;
@@ -37,24 +34,24 @@ static xover_status take_options(xover_context *ctx, const xover_options *option
                     path ? "the context was opened without a database" : xover_last_error());
     else if (!(ctx->path = os_absolute_path(path)))
         return fail_memory();
+    ctx->programs.database = ctx->path;
     ctx->profile = strdup(options->profile && *options->profile ? options->profile : "default");
     return ctx->profile ? XOVER_OK : fail_memory();
 }
 
-static xover_context *create_context(void)
+static xover_status set_up(xover_context *ctx, const xover_options *options)
 {
-    xover_context *ctx = calloc(1, sizeof *ctx);
-    if (!ctx)
-        return NULL;
-    ctx->epoch = 1; /* a new thread cache has 0 */
     pthread_mutex_init(&ctx->lock, NULL);
-    recursive_mutex_init(&ctx->memory_lock);
+    os_recursive_mutex_init(&ctx->programs.callback_lock);
+    memory_init(&ctx->memory, &ctx->devices);
     jobs_init(&ctx->calls);
     jobs_init(&ctx->starter);
     memset(ctx->allowed_indices, 0xff, sizeof ctx->allowed_indices);
-    device_expect(ctx, (struct device_pattern){XOVER_CPU, NONE});
+    xover_status status = take_options(ctx, options);
+    bool has_memory =
+        devices_init(&ctx->devices, status ? 1 : ctx->cores) && thread_caches_create(ctx);
     process_add_context(ctx);
-    return ctx;
+    return status || has_memory ? status : fail_memory();
 }
 
 /* A child that was forked meanwhile would inherit SQLite's mutexes locked. */
@@ -68,24 +65,21 @@ static xover_status read_database(xover_context *ctx, struct table **out)
 
 xover_status xover_open(const xover_options *options, xover_context **out)
 {
-    static const xover_options defaults = {.struct_size = sizeof defaults};
+    xover_options whole;
     if (!out)
         return fail_null("out");
     *out = NULL;
-    if (options && check_struct("xover_options", options, sizeof *options))
+    if (STRUCT_READ(xover_options, options, &whole))
         return XOVER_ERROR_ARGUMENT;
-    xover_context *ctx = create_context();
-    xover_status status =
-        ctx && ctx->device_count ? take_options(ctx, options ? options : &defaults) : fail_memory();
-    if (!status && !(thread_caches_create(ctx) && (ctx->pool = pool_create(ctx->cores))))
-        status = fail_memory();
+    xover_context *ctx = calloc(1, sizeof *ctx);
+    xover_status status = ctx ? set_up(ctx, &whole) : fail_memory();
     if (!status)
         status = read_database(ctx, &ctx->table);
     if (status) {
         xover_close(ctx);
         return status;
     }
-    ctx->is_tracing = trace_open();
+    ctx->devices.is_tracing = trace_open();
     *out = ctx;
     return XOVER_OK;
 }
@@ -97,31 +91,21 @@ void xover_close(xover_context *ctx)
     jobs_drain(&ctx->calls);
     jobs_drain(&ctx->starter);
     process_remove_context(ctx);
-    /* Not written back: the memory that they wrap may be gone by now. */
-    while (LIST_FIRST(&ctx->buffers))
-        buffer_free(LIST_FIRST(&ctx->buffers));
     jobs_destroy(&ctx->calls);
     jobs_destroy(&ctx->starter);
     for (struct owned *owned = LIST_FIRST(&ctx->owned), *next; owned; owned = next) {
         next = LIST_NEXT(owned, link);
         owned->release(owned);
     }
-    while (LIST_FIRST(&ctx->host_blocks))
-        host_block_destroy(ctx, LIST_FIRST(&ctx->host_blocks));
-    for (size_t i = ctx->device_count; i-- > 0;) {
-        prepared_variants_destroy(ctx->devices[i]);
-        blocks_trim(ctx->devices[i]);
-        device_destroy(ctx->devices[i]);
-    }
-    if (ctx->pool)
-        pool_destroy(ctx->pool);
+    async_orders_release(ctx);
+    programs_destroy(&ctx->programs, &ctx->devices);
+    memory_destroy(&ctx->memory);
+    devices_destroy(&ctx->devices);
     thread_caches_destroy(ctx);
     table_release(ctx->table);
     bindings_free(ctx);
-    if (ctx->is_tracing)
+    if (ctx->devices.is_tracing)
         trace_close();
-    pthread_mutex_destroy(&ctx->memory_lock);
-    pthread_mutex_destroy(&ctx->lock);
     free(ctx->path);
     free(ctx->profile);
     free(ctx);
@@ -140,7 +124,7 @@ xover_status xover_reload(xover_context *ctx)
     } else {
         table_release(ctx->table);
         ctx->table = table;
-        context_changed(ctx);
+        devices_changed(&ctx->devices);
     }
     pthread_mutex_unlock(&ctx->lock);
     return status;
@@ -226,6 +210,14 @@ xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
                  : XOVER_OK;
 }
 
+xover_status xover_warm(xover_context *ctx, const xover_kernel *kernel, const char *device)
+{
+    struct thread_cache *cache;
+    struct cached_kernel known;
+    xover_status status = ctx ? thread_cache_enter(ctx, kernel, &cache, &known) : fail_null("ctx");
+    return status ? status : warm(ctx, known.binding->description, device);
+}
+
 xover_status xover_allow_devices(xover_context *ctx, const char *devices)
 {
     uint32_t indices[MAX_BACKENDS];
@@ -252,7 +244,7 @@ xover_status xover_allow_devices(xover_context *ctx, const char *devices)
     pthread_mutex_lock(&ctx->lock);
     memcpy(ctx->allowed_indices, indices, sizeof indices);
     ctx->allows_integrated = allows_integrated;
-    context_changed(ctx);
+    devices_changed(&ctx->devices);
     pthread_mutex_unlock(&ctx->lock);
     return XOVER_OK;
 }
@@ -264,8 +256,9 @@ uint64_t xover_count(xover_context *ctx, xover_counter counter, const char *name
         (name && device_pattern_parse(name, &pattern)))
         return 0;
     uint64_t total = 0;
-    for (size_t i = 0; i < ctx->device_count; i++) {
-        const struct device_state *device = ctx->devices[i];
+    jobs_poll(&ctx->calls, ctx->calls.added); /* a call is counted when it is finished */
+    for (size_t i = 0; i < ctx->devices.count; i++) {
+        const struct device_state *device = ctx->devices.of[i];
         if (name && !device_pattern_matches(pattern, device->backend, device->index))
             continue;
         total += device->counters[counter];

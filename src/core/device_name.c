@@ -37,3 +37,11 @@ xover_status device_pattern_parse(const char *text, struct device_pattern *out)
                 "as cuda:0 (`xover devices` lists them)",
                 text);
 }
+
+void device_pattern_format(struct device_pattern pattern, char text[LABEL_BYTES])
+{
+    text[0] = '\0';
+    text_append(text, LABEL_BYTES, "%s", backend_name(pattern.backend));
+    if (pattern.index != NONE)
+        text_append(text, LABEL_BYTES, ":%d", pattern.index);
+}

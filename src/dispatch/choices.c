@@ -28,7 +28,7 @@ static double costs_at(void *user, double size, struct surface_estimate *costs)
     const struct description *description = walk->model->description;
     uint64_t shape[XOVER_MAX_DIMENSIONS];
     struct extents extents;
-    struct demand demand = {description, shape, &extents, walk->data, NULL, 1};
+    struct demand demand = {description, shape, &extents, walk->data, 1};
     bool is_valid = series_shape(description, walk->series, (uint64_t)size, shape) &&
                     shape_extents(description, shape, &extents) == XOVER_OK;
     if (is_valid)

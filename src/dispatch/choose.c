@@ -25,7 +25,7 @@ static enum readiness readiness_of(const struct question *question, size_t devic
         return FAILED;
     if (variant->given->function)
         return READY;
-    if (question->only_functions ||
+    if ((question->no_callbacks && variant->given->callback) ||
         (variant->needs_double && !device_set->devices[device_id].has_double))
         return FAILED;
     enum readiness readiness =
@@ -300,6 +300,29 @@ bool choose(const struct question *question, struct choice *out)
             return true;
     return (allowed & HOST) &&
            (choose_unmeasured_on(question, CPU_ID, &ANY, out) || choose_reference(question, out));
+}
+
+void weigh_alternatives(const struct question *asked, bool may_move, struct decision *decision)
+{
+    struct question question = *asked;
+    decision->has_moved = decision->has_ready = false;
+    if (may_move && decision->wanted.source == XOVER_SOURCE_MEASURED) {
+        question.demand.kept_weight = 0;
+        decision->has_moved = choose(&question, &decision->moved) &&
+                              decision->moved.device_id != decision->wanted.device_id &&
+                              choice_ns(&decision->moved) < choice_ns(&decision->wanted);
+        question = *asked;
+    }
+    if (decision->has_moved) {
+        struct movement full = demand_movement(&question.demand, question.device_set->devices,
+                                               decision->moved.device_id);
+        decision->move_ns = full.upload_ns + full.download_ns + decision->moved.run_ns -
+                            choice_ns(&decision->moved);
+    }
+    question.only_ready = true;
+    if (!question.forced &&
+        (!decision->wanted.is_ready || (decision->has_moved && !decision->moved.is_ready)))
+        decision->has_ready = choose(&question, &decision->ready);
 }
 
 xover_status check_rejections(const struct question *question)

@@ -52,7 +52,7 @@ struct question {
     uint32_t devices;          /* that this call may use at all */
     const struct rule *forced; /* NULL if it is not */
     bool only_ready;           /* leave out whatever still owes start-up */
-    bool only_functions;       /* leave out callbacks, which can fail */
+    bool no_callbacks;         /* which can fail, and can do what a graph cannot hold */
 };
 
 struct choice {
@@ -72,6 +72,18 @@ static inline double choice_ns(const struct choice *choice)
 /* False if nothing can run the call. What was rejected is never chosen: an unforced call that is
  * left with nothing else gets the reference. */
 bool choose(const struct question *question, struct choice *out);
+
+/* The best choice, and those to take while it has yet to repay what it costs at first. */
+struct decision {
+    struct choice wanted; /* once devices are started */
+    bool has_moved, has_ready;
+    struct choice moved; /* a better one, if moving the buffers cost nothing */
+    double move_ns;      /* what it does cost */
+    struct choice ready; /* the best that owes no start-up, if either of those owes any */
+};
+
+/* Completes a decision that has its `wanted`. */
+void weigh_alternatives(const struct question *asked, bool may_move, struct decision *decision);
 
 /* XOVER_ERROR_UNAVAILABLE, quoting the rejection, if one bars what the question forces. */
 xover_status check_rejections(const struct question *question);

@@ -64,7 +64,7 @@ static void fetch(struct array_location *location, double bytes, const struct de
 void location_use(struct array_location *location, double bytes, xover_access access,
                   const struct device_facts *devices, size_t device_id, struct movement *sum)
 {
-    if ((access & XOVER_READ) || (location->traits & ARRAY_PARTIAL))
+    if (access & XOVER_READ)
         fetch(location, bytes, devices, device_id, sum);
     if (access & XOVER_WRITE)
         location->current = device_bit(device_id);

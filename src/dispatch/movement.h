@@ -3,25 +3,7 @@
 #define XOVER_DISPATCH_MOVEMENT_H
 
 #include "db/snapshot.h"
-#include "src/core/description.h"
-
-/* A device is a place where a call can run: the CPU, whose memory is the host's, or a device in one
- * driver context. A set of devices is a mask of their bits. */
-enum {
-    MAX_DEVICES = 32,
-    CPU_ID = 0,
-    HOST = 1 << CPU_ID
-};
-
-static inline uint32_t device_bit(size_t device_id)
-{
-    return (uint32_t)1 << device_id;
-}
-
-static inline size_t first_device(uint32_t devices)
-{
-    return (size_t)__builtin_ctz(devices);
-}
+#include "src/core/device_name.h"
 
 struct device_facts {
     xover_backend backend;
@@ -41,7 +23,6 @@ enum {
     ARRAY_PINNED = 1,
     ARRAY_SHAREABLE = 2, /* a device that shares the host's memory could work on it there */
     ARRAY_KEPT = 4,      /* a copy stays current after the call, to serve later ones */
-    ARRAY_PARTIAL = 8    /* the call covers only part of it, so writing needs the rest too */
 };
 
 struct movement {

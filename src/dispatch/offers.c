@@ -37,8 +37,7 @@ void data_resident(const struct description *description, size_t device_id,
 
 static double moved_bytes(const struct demand *demand, size_t argument)
 {
-    return (double)(demand->bytes ? demand->bytes[argument]
-                                  : extent_bytes(demand->extents->of[argument]));
+    return (double)extent_bytes(demand->extents->of[argument]);
 }
 
 struct movement demand_movement(const struct demand *demand, const struct device_facts *devices,

@@ -11,7 +11,6 @@ struct demand {
     const uint64_t *shape;
     const struct extents *extents;
     const struct array_location *data; /* by argument; NULL leaves transfers out */
-    const size_t *bytes;               /* that moving each would move; NULL: its extent */
     double kept_weight; /* the share of a kept array's transfer that this call bears */
 };
 

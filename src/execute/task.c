@@ -1,256 +1,224 @@
-/* Carries a task through, and recovers from a device's failure. */
+/* Carries a plan out, and recovers from a device's failure. */
 #include "src/execute/task.h"
 
 #include "src/core/status.h"
 #include "src/execute/launch.h"
-#include "src/runtime/device_state.h"
-#include "src/runtime/trace.h"
+#include "src/os/trace.h"
 
-xover_status task_decide_call(struct task *task)
+void single_task_init(struct single_task *single, xover_context *ctx)
 {
-    return task->stages->extents.is_empty ? XOVER_OK : stage_decide(task->ctx, task->stages);
+    struct task *task = &single->task;
+    task->ctx = ctx;
+    task->plan.parts = &single->part;
+    task->plan.part_count = 1;
+    task->uses = single->uses;
+    task->placer = NULL;
+    task->is_uncounted = false;
+    single->part = (struct part){.call = &single->call};
 }
 
-xover_status task_meet_arrays(struct task *task, const struct stage *stage, struct stage_needs *out)
+xover_status single_task_pin(struct single_task *single, struct device_state *device,
+                             const struct schedule *schedule)
 {
-    const struct description *description = stage->binding->description;
-    out->count = 0;
-    for (size_t k = 0; k < stage->binding->array_count; k++) {
-        size_t i = stage->binding->arrays[k], n = 0;
-        const xover_value *value = &stage->values[i];
-        struct extent extent = stage->extents.of[i];
-        struct use *use;
-        if (value->buffer) {
-            xover_status status = run_meet_buffer(&task->run, value->buffer, &use);
-            if (status)
-                return status;
-        } else {
-            size_t stride =
-                description->arguments[i].given->rows ? value->stride : extent.row_bytes;
-            struct region region = {NULL, (uintptr_t)value->data, extent.row_bytes, extent.rows,
-                                    stride};
-            use = run_meet_host(&task->run, extent_bytes(extent) ? &region : &(struct region){0});
-        }
-        while (n < out->count && out->of[n].use != use)
-            n++;
-        if (n == out->count)
-            out->of[out->count++] = (struct need){use, 0, stage->shared >> i & 1};
-        out->of[n].access |= description->arguments[i].given->access;
-        if (extent_bytes(extent) < buffer_bytes(use->buffer))
-            out->of[n].access |= XOVER_READ;
-        out->of_argument[i] = (uint8_t)n;
-    }
-    return XOVER_OK;
+    struct part *part = &single->part;
+    part->choice = (struct choice){
+        .device_id = device->id, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
+    return part_variant(part)->function
+               ? XOVER_OK
+               : variant_prepare(&single->task.ctx->programs, device, part_description(part),
+                                 schedule, &part->prepared);
 }
 
-static void view_arrays(const struct stage *stage, const struct stage_needs *needs,
-                        xover_value *values)
+void task_await_buffers(const struct task *task)
 {
-    size_t device_id = stage->choice.device_id;
-    for (size_t i = 0; i < stage->binding->description->argument_count; i++)
-        values[i] = stage->values[i];
-    for (size_t k = 0; k < stage->binding->array_count; k++) {
-        size_t i = stage->binding->arrays[k];
-        const xover_buffer *buffer = needs->of[needs->of_argument[i]].use->buffer;
-        values[i] =
-            xover_rows(device_id == CPU_ID ? buffer->host : buffer->blocks[device_id]->memory,
-                       buffer_view_stride(buffer, device_id, stage->extents.of[i]));
-    }
+    struct jobs *calls = &task->ctx->calls;
+    if (jobs_poll(calls, calls->added)) /* which frees the memory of those that are over */
+        return;
+    FOR_EACH_PART (part, task)
+        for (size_t i = 0; i < part_description(part)->argument_count; i++)
+            if (part->call->has_buffers && part->call->values[i].buffer)
+                jobs_wait(calls, part->call->values[i].buffer->storage->last_call);
 }
 
-static bool is_plain_cpu_call(const struct task *task)
+void task_begin(struct task *task)
 {
-    return task->stage_count == 1 && !task->stages->has_buffers &&
-           task->stages->choice.device_id == CPU_ID;
+    task->holds_arrays = false;
+    task->earlier_call = 0;
+    task->start_ns = devices_trace_ns(&task->ctx->devices);
+    run_begin(&task->run, &task->ctx->memory, task->uses);
 }
 
-static xover_status attempt_stage(struct task *task, const struct stage *stage, bool *has_begun)
+xover_status task_hold_arrays(struct task *task)
 {
-    xover_context *ctx = task->ctx;
-    struct device_state *device = ctx->devices[stage->choice.device_id];
-    struct stage_needs needs;
-    xover_value values[XOVER_MAX_ARGUMENTS];
-    *has_begun = false;
-    pthread_mutex_lock(&ctx->memory_lock);
-    xover_status status = task_meet_arrays(task, stage, &needs);
-    if (!status)
-        status = run_provide(&task->run, device, needs.of, needs.count);
-    if (!status) {
-        view_arrays(stage, &needs, values);
-        if (device->id == CPU_ID)
-            pthread_mutex_unlock(&ctx->memory_lock);
-        status = launch_stage(&task->run, stage, values, has_begun);
-        if (device->id == CPU_ID)
-            pthread_mutex_lock(&ctx->memory_lock);
-    }
-    if (!status || *has_begun)
-        run_note_writes(&task->run, device, needs.of, needs.count);
-    pthread_mutex_unlock(&ctx->memory_lock);
+    xover_status status = task->holds_arrays ? XOVER_OK : plan_hold_arrays(&task->plan, &task->run);
+    task->holds_arrays = true;
     return status;
 }
 
-static bool may_fall_back(const struct stage *stage)
+/* The arguments as the part's device sees them. */
+static void view_arrays(const struct part *part, const struct need *needs, xover_value *values)
 {
-    return !stage->extents.is_empty && stage->choice.source != XOVER_SOURCE_FORCED &&
-           !stage_variant(stage)->function;
+    const struct call *call = part->call;
+    size_t device_id = part->choice.device_id;
+    for (size_t i = 0; i < part_description(part)->argument_count; i++)
+        values[i] = call->values[i];
+    for (size_t k = 0; k < call->binding->array_count; k++) {
+        size_t i = call->binding->arrays[k];
+        const struct need *need = needs;
+        while (need->use != part->uses[i])
+            need++;
+        struct extent extent = call->extents.of[i];
+        size_t stride = values[i].buffer ? buffer_stride(values[i].buffer, device_id, extent)
+                        : need->use->window.area.height > 1
+                            ? storage_stride(need->use->storage, device_id)
+                            : extent.row_bytes;
+        values[i] = xover_rows(need->memory, need->is_repacked ? extent.row_bytes : stride);
+    }
 }
 
-static void trace_call(const struct task *task, const struct stage *stage, uint64_t start_ns)
+static xover_status attempt_part(struct task *task, const struct part *part, bool *has_begun)
 {
-    const struct description *description = stage->binding->description;
+    struct device_state *device = task->ctx->devices.of[part->choice.device_id];
+    struct need needs[XOVER_MAX_ARGUMENTS];
+    xover_value values[XOVER_MAX_ARGUMENTS];
+    xover_status status;
+    if (!task->holds_arrays) {
+        status = launch_part(task->ctx, &task->run, part, part->call->values, has_begun);
+        task->run.has_touched_outputs |= *has_begun;
+        return status;
+    }
+    size_t count = part_list_needs(part, needs);
+    *has_begun = false;
+    status = run_provide(&task->run, device, needs, count);
+    if (!status) {
+        view_arrays(part, needs, values);
+        status = launch_part(task->ctx, &task->run, part, values, has_begun);
+    }
+    if (status && !*has_begun)
+        return status;
+    xover_status noted = run_note_writes(&task->run, device, needs, count);
+    *has_begun = true;
+    return status ? status : noted;
+}
+
+static bool may_fall_back(const struct part *part)
+{
+    return !part->call->extents.is_empty && part->choice.source != XOVER_SOURCE_FORCED &&
+           !part_variant(part)->function;
+}
+
+static xover_status fall_back(struct task *task, struct part *part)
+{
+    xover_status status = part_fall_back(task->ctx, part);
+    if (!status)
+        jobs_wait(&task->ctx->calls, task->earlier_call);
+    return status;
+}
+
+static void trace_call(const struct task *task, const struct part *part, uint64_t start_ns)
+{
+    const struct description *description = part_description(part);
     char shape[SHAPE_TEXT_BYTES], schedule[SCHEDULE_TEXT_BYTES];
-    shape_format(description, stage->shape, shape);
-    schedule_format(description, &stage->choice.schedule, schedule);
+    shape_format(description, part->call->shape, shape);
+    schedule_format(description, &part->choice.schedule, schedule);
     trace_span(description->kernel->name, "call", start_ns,
                "\"shape\":\"%s\",\"device\":\"%s\",\"schedule\":\"%s\"", shape,
-               task->ctx->devices[stage->choice.device_id]->label, schedule);
+               task->ctx->devices.of[part->choice.device_id]->label, schedule);
 }
 
-/* A candidate that refuses the stage, or lacks memory for it, costs only that stage its place. */
-static xover_status run_stage(struct task *task, struct stage *stage)
+/* A candidate that refuses the part, or lacks memory for it, costs only that part its place. */
+static xover_status enqueue_part(struct task *task, struct part *part)
 {
-    uint64_t start_ns = task->ctx->is_tracing ? os_now_ns() : 0;
-    xover_status status;
-    for (bool is_first = true;; is_first = false) {
-        bool has_begun;
-        if (is_plain_cpu_call(task) && !task->run.use_count) {
-            status = launch_stage(&task->run, stage, stage->values, &has_begun);
-            task->run.has_touched_outputs |= has_begun;
-        } else {
-            status = attempt_stage(task, stage, &has_begun);
-        }
-        if (!status || has_begun || status == XOVER_ERROR_DEVICE || !is_first ||
-            !may_fall_back(stage))
-            break;
-        status = stage_fall_back(task->ctx, stage);
-        if (status)
-            break;
+    uint64_t start_ns = devices_trace_ns(&task->ctx->devices);
+    bool has_begun;
+    xover_status status = attempt_part(task, part, &has_begun);
+    if (status && !has_begun && status != XOVER_ERROR_DEVICE && may_fall_back(part)) {
+        status = fall_back(task, part);
+        if (!status)
+            status = attempt_part(task, part, &has_begun);
     }
     if (status)
-        return fail(status, "%s: %s on %s: %s", stage->binding->description->kernel->name,
-                    stage_variant(stage)->name, task->ctx->devices[stage->choice.device_id]->label,
+        return fail(status, "%s: %s on %s: %s", part_description(part)->kernel->name,
+                    part_variant(part)->name, task->ctx->devices.of[part->choice.device_id]->label,
                     xover_last_error());
-    if (task->ctx->is_tracing && task->stage_count > 1)
-        trace_call(task, stage, start_ns);
+    if (task->ctx->devices.is_tracing && task->plan.part_count > 1)
+        trace_call(task, part, start_ns);
     return XOVER_OK;
 }
 
-static xover_status run_stages(struct task *task)
+xover_status task_enqueue(struct task *task)
 {
-    xover_context *ctx = task->ctx;
-    xover_status status = XOVER_OK;
-    for (size_t i = 0; i < task->stage_count && !status; i++) {
-        struct stage_needs needs;
-        if (task->stage_count == 1 || !task->stages[i].home)
-            continue;
-        pthread_mutex_lock(&ctx->memory_lock);
-        status = task_meet_arrays(task, &task->stages[i], &needs);
-        pthread_mutex_unlock(&ctx->memory_lock);
-    }
-    for (size_t i = 0; i < task->stage_count && !status; i++)
-        if (!task->stages[i].extents.is_empty)
-            status = run_stage(task, &task->stages[i]);
-    if (!status && task->run.use_count) {
-        pthread_mutex_lock(&ctx->memory_lock);
-        status = run_deliver(&task->run);
-        pthread_mutex_unlock(&ctx->memory_lock);
-    }
-    return status;
-}
-
-xover_status task_begin(struct task *task)
-{
-    task->start_ns = task->ctx->is_tracing ? os_now_ns() : 0;
-    run_begin(&task->run, task->ctx, task->uses);
-    xover_status status = task->decide ? task->decide(task) : XOVER_OK;
-    return status ? status : run_stages(task);
-}
-
-/* Waits and lets go of the arrays. After a failure, says whether its inputs are intact. */
-static xover_status conclude(struct task *task, xover_status status, bool *is_recoverable)
-{
-    struct run *run = &task->run;
-    *is_recoverable = run->use_count > 0;
-    if (!run->use_count)
-        return status;
+    const struct part *first = task->plan.parts;
+    bool moves_nothing = task->plan.part_count == 1 && !first->call->has_buffers &&
+                         first->choice.device_id == CPU_ID;
+    xover_status status = moves_nothing ? XOVER_OK : task_hold_arrays(task);
     if (!status)
-        status = run_wait(run, UINT32_MAX);
-    if (status) {
-        char message[MESSAGE_BYTES] = "";
-        text_append(message, sizeof message, "%s", xover_last_error());
-        if (run->suspect)
-            device_note_failure(run->suspect);
-        run_wait(run, UINT32_MAX); /* the caller may free its arrays as soon as it hears */
-        xover_set_error(status, message);
-    }
-    pthread_mutex_lock(&task->ctx->memory_lock);
-    if (status)
-        *is_recoverable = run_undo(run);
-    run_end(run);
-    pthread_mutex_unlock(&task->ctx->memory_lock);
-    return status;
+        status = run_order_queues(&task->run, true);
+    FOR_EACH_PART (part, task)
+        if (!status && !part->call->extents.is_empty)
+            status = enqueue_part(task, part);
+    return status ? status : run_deliver(&task->run);
 }
 
 static bool may_start_again(const struct task *task)
 {
     bool has_candidate = false;
-    for (const struct stage *stage = task->stages; stage < task->stages + task->stage_count;
-         stage++) {
-        if (stage->choice.device_id != CPU_ID && stage->choice.source == XOVER_SOURCE_FORCED)
+    FOR_EACH_PART (part, task) {
+        if (part->choice.device_id != CPU_ID && part->choice.source == XOVER_SOURCE_FORCED)
             return false;
-        has_candidate |= stage->choice.device_id != CPU_ID && may_fall_back(stage);
+        has_candidate |= part->choice.device_id != CPU_ID && may_fall_back(part);
     }
-    return has_candidate;
+    return has_candidate && task->run.use_count;
 }
 
 static xover_status start_again_on_cpu(struct task *task)
 {
     xover_status status = XOVER_OK;
-    bool is_recoverable;
-    for (size_t i = 0; i < task->stage_count && !status; i++)
-        if (task->stages[i].choice.device_id != CPU_ID)
-            status = stage_fall_back(task->ctx, &task->stages[i]);
-    run_begin(&task->run, task->ctx, task->uses);
-    return conclude(task, status ? status : run_stages(task), &is_recoverable);
+    bool has_inputs;
+    FOR_EACH_PART (part, task)
+        if (!status && part->choice.device_id != CPU_ID)
+            status = fall_back(task, part);
+    run_begin(&task->run, &task->ctx->memory, task->uses);
+    task->holds_arrays = false;
+    return run_end(&task->run, status ? status : task_enqueue(task), &has_inputs);
 }
 
-xover_status task_finish(struct task *task, xover_status status)
+static void count_and_trace(const struct task *task)
 {
-    bool is_recoverable;
-    status = conclude(task, status, &is_recoverable);
-    bool has_touched_outputs = task->run.has_touched_outputs;
-    if (status && is_recoverable && may_start_again(task))
-        status = start_again_on_cpu(task);
-    if (status && (has_touched_outputs || task->run.has_touched_outputs))
-        return fail(XOVER_ERROR_PARTIAL, "%s; outputs may be partly written", xover_last_error());
-    if (status)
-        return status;
-    for (size_t i = 0; i < task->stage_count && !task->is_uncounted; i++) {
-        const struct stage *stage = &task->stages[i];
-        struct thread_cache *cache =
-            stage->choice.device_id == CPU_ID ? thread_cache_if_fresh(task->ctx) : NULL;
-        if (stage->extents.is_empty)
+    xover_context *ctx = task->ctx;
+    FOR_EACH_PART (part, task) {
+        if (part->call->extents.is_empty || task->is_uncounted)
             continue;
+        struct thread_cache *cache =
+            part->choice.device_id == CPU_ID ? thread_cache_if_fresh(ctx) : NULL;
         if (cache)
             thread_cache_count_call(cache);
         else
-            device_add_count(task->ctx->devices[stage->choice.device_id], XOVER_COUNT_CALLS, 1);
-        if (task->ctx->is_tracing && task->stage_count == 1)
-            trace_call(task, stage, task->start_ns);
+            device_count(ctx->devices.of[part->choice.device_id], XOVER_COUNT_CALLS, 1);
+        if (ctx->devices.is_tracing && task->plan.part_count == 1)
+            trace_call(task, part, task->start_ns);
     }
-    if (task->ctx->is_tracing && task->stage_count > 1)
-        trace_span("pipeline", "pipeline", task->start_ns, "\"stages\":%zu", task->stage_count);
-    return XOVER_OK;
+    if (ctx->devices.is_tracing && task->plan.part_count > 1)
+        trace_span("pipeline", "pipeline", task->start_ns, "\"stages\":%zu", task->plan.part_count);
 }
 
-xover_status task_run(struct task *task)
+xover_status task_finish(struct task *task, xover_status status, struct jobs *launched)
 {
-    for (const struct stage *stage = task->stages; stage < task->stages + task->stage_count;
-         stage++)
-        for (size_t k = 0; stage->has_buffers && k < stage->binding->array_count; k++) {
-            const xover_buffer *buffer = stage->values[stage->binding->arrays[k]].buffer;
-            if (buffer)
-                jobs_wait(&task->ctx->calls, buffer->last_call);
-        }
-    return task_finish(task, task_begin(task));
+    bool has_inputs;
+    status = run_end(&task->run, status, &has_inputs);
+    bool has_touched_outputs = task->run.has_touched_outputs;
+    if (status && has_inputs && may_start_again(task) && (!launched || jobs_hold_back(launched)))
+        status = start_again_on_cpu(task);
+    if (status && (has_touched_outputs || task->run.has_touched_outputs))
+        return fail(XOVER_ERROR_PARTIAL, "%s; outputs may be partly written", xover_last_error());
+    if (!status)
+        count_and_trace(task);
+    return status;
+}
+
+xover_status task_execute(struct task *task)
+{
+    task_await_buffers(task);
+    task_begin(task);
+    return task_finish(task, task_enqueue(task), NULL);
 }

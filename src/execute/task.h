@@ -1,70 +1,57 @@
-/* A task: stages that are decided, enqueued and waited for together. */
+/* A task: a plan, whose parts are enqueued and waited for together. */
 #ifndef XOVER_EXECUTE_TASK_H
 #define XOVER_EXECUTE_TASK_H
 
-#include "src/memory/run.h"
-#include "src/runtime/stage.h"
+#include "src/runtime/placer.h"
 
 struct task {
     xover_context *ctx;
-    struct stage *stages;
-    size_t stage_count;
-    struct use *uses; /* room for every array of every stage */
-    /* Gives each stage a ready candidate; NULL if they have one. */
-    xover_status (*decide)(struct task *task);
+    struct plan plan;
+    struct use *uses;      /* room for every array of every part */
+    struct placer *placer; /* NULL for a single call */
     bool is_uncounted;
 
-    struct run run;
+    /* From task_begin to task_finish. */
+    bool holds_arrays;
+    uint64_t earlier_call; /* an asynchronous one, which must finish before the host takes over */
     uint64_t start_ns;
+    struct run run;
 };
 
-/* Leaves the run, which is large, to task_begin. */
-static inline void task_init(struct task *task, xover_context *ctx, struct stage *stages,
-                             size_t stage_count, struct use *uses,
-                             xover_status (*decide)(struct task *))
-{
-    task->ctx = ctx;
-    task->stages = stages;
-    task->stage_count = stage_count;
-    task->uses = uses;
-    task->decide = decide;
-    task->is_uncounted = false;
-}
+/* A task of one call, with room for all that it needs. It points into itself. */
+struct single_task {
+    struct task task;
+    struct call call;
+    struct part part;
+    struct use uses[XOVER_MAX_ARGUMENTS]; /* on the heap, only as many as the kernel has arrays */
+};
 
-/* The `decide` of a single call. */
-xover_status task_decide_call(struct task *task);
+/* Leaves its call to be filled in, and its part to be planned. */
+void single_task_init(struct single_task *single, xover_context *ctx);
 
-/* Decides, runs the CPU's stages and enqueues the rest. Its status goes to task_finish. */
-xover_status task_begin(struct task *task);
+/* Gives its part one exact candidate, and prepares that. */
+xover_status single_task_pin(struct single_task *single, struct device_state *device,
+                             const struct schedule *schedule);
 
-/* Waits, and after a device's failure starts again on the CPU where that is possible. Any thread
+#define FOR_EACH_PART(part, task)                \
+    for (struct part *part = (task)->plan.parts; \
+         part < (task)->plan.parts + (task)->plan.part_count; part++)
+
+/* Waits for the asynchronous calls that use its buffers. */
+void task_await_buffers(const struct task *task);
+
+/* The steps, in order. Holding may be left to task_enqueue, which runs the CPU's parts and enqueues
+ * the rest. */
+void task_begin(struct task *task);
+xover_status task_hold_arrays(struct task *task);
+xover_status task_enqueue(struct task *task);
+
+/* Takes the status so far, and waits. After a device's failure it starts again on the CPU where
+ * that is possible: for a task `launched` among jobs, only if no later one rests on it. Any thread
  * may finish a task. */
-xover_status task_finish(struct task *task, xover_status status);
+xover_status task_finish(struct task *task, xover_status status, struct jobs *launched);
 
-/* Waits for the asynchronous calls that use its buffers, then does the whole task. */
-xover_status task_run(struct task *task);
-
-/* The arrays of a stage, met by the run; `of_argument` says which need each argument is.
- * Needs the memory_lock. */
-struct stage_needs {
-    size_t count;
-    struct need of[XOVER_MAX_ARGUMENTS];
-    uint8_t of_argument[XOVER_MAX_ARGUMENTS];
-};
-
-xover_status task_meet_arrays(struct task *task, const struct stage *stage,
-                              struct stage_needs *out);
-
-/* ---- event.c ---- */
-
-/* Begins a task, here or on the context's thread, and has that thread finish it. With `copy`, the
- * task has one stage, and the event takes a copy of it; otherwise the task must outlive the event.
- */
-xover_status task_submit(struct task *task, bool copy, xover_event **out);
-
-/* ---- pipeline.c ---- */
-
-xover_status pipeline_record(xover_context *ctx, xover_pipeline *pipeline,
-                             const struct stage *stage);
+/* All of those, for a task that has its plan. */
+xover_status task_execute(struct task *task);
 
 #endif

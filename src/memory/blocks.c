@@ -2,7 +2,6 @@
 #include "src/memory/blocks.h"
 
 #include "src/core/status.h"
-#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
 
@@ -15,80 +14,102 @@ static size_t size_class(size_t bytes)
     return bytes ? (bytes + step - 1) / step * step : step;
 }
 
-static size_t cap_bytes(const struct device_state *device)
+static void free_blocks(struct block *block)
 {
-    return device->ctx->max_device_bytes ? device->ctx->max_device_bytes
-                                         : (size_t)(device->info.memory_bytes / 4 * 3);
-}
-
-static void free_block(struct block *block)
-{
-    struct device_state *device = block->device;
-    if (block->kind != BLOCK_WRAPPED && !is_barred_by_fork(device->ctx, device->backend))
-        device->driver->release(device->handle, block->memory);
-    if (block->kind == BLOCK_POOLED)
-        device->held_bytes -= block->bytes;
-    free(block);
-}
-
-/* Frees the longest idle blocks, until `count` are left. */
-static void trim_to(struct device_state *device, size_t count)
-{
-    struct block **link = &device->idle_blocks;
-    for (; *link && count; count--)
-        link = &(*link)->next;
-    while (*link) {
-        struct block *block = *link;
-        *link = block->next;
-        free_block(block);
+    for (struct block *next; block; block = next) {
+        next = block->next;
+        if (block->kind != BLOCK_WRAPPED && device_may_be_called(block->device))
+            block->device->driver->release(block->device->handle, block->handle);
+        free(block);
     }
 }
 
-void blocks_trim(struct device_state *device)
+/* Frees the longest idle blocks, until `count` are left. */
+static void trim_to(struct block_pool *pool, size_t count)
 {
-    trim_to(device, 0);
+    pthread_mutex_lock(&pool->lock);
+    struct block **link = &pool->idle;
+    for (; *link && count; count--)
+        link = &(*link)->next;
+    struct block *surplus = *link;
+    *link = NULL;
+    for (const struct block *block = surplus; block; block = block->next)
+        pool->held_bytes -= block->bytes;
+    pthread_mutex_unlock(&pool->lock);
+    free_blocks(surplus);
 }
 
-static xover_status allocate(struct device_state *device, size_t bytes, void **memory)
+void pools_empty(struct memory *memory)
 {
-    if (bytes > cap_bytes(device) - device->held_bytes)
+    for (size_t i = 0; i < MAX_DEVICES; i++) {
+        free_blocks(memory->pools[i].idle);
+        free_blocks(memory->pools[i].captured);
+    }
+}
+
+static xover_status allocate(struct memory *memory, struct block *block)
+{
+    struct device_state *device = block->device;
+    struct block_pool *pool = &memory->pools[device->id];
+    size_t cap_bytes = memory->max_device_bytes ? memory->max_device_bytes
+                                                : (size_t)(device->info.memory_bytes / 4 * 3);
+    pthread_mutex_lock(&pool->lock);
+    bool fits = block->bytes <= cap_bytes - pool->held_bytes;
+    pool->held_bytes += fits ? block->bytes : 0;
+    pthread_mutex_unlock(&pool->lock);
+    if (!fits)
         return fail(XOVER_ERROR_MEMORY, "%s: %zu more bytes would pass the cap of %zu",
-                    device->label, bytes, cap_bytes(device));
-    return device->driver->allocate(device->handle, bytes, memory);
+                    device->label, block->bytes, cap_bytes);
+    xover_status status = device->driver->allocate(device->handle, block->bytes, &block->handle);
+    if (status) {
+        pthread_mutex_lock(&pool->lock);
+        pool->held_bytes -= block->bytes;
+        pthread_mutex_unlock(&pool->lock);
+    }
+    return status;
 }
 
-xover_status block_acquire(struct device_state *device, size_t bytes, struct block **out)
+static struct block *take_idle(struct block_pool *pool, size_t bytes)
+{
+    size_t rounded = size_class(bytes);
+    pthread_mutex_lock(&pool->lock);
+    struct block **link = &pool->idle;
+    while (*link && ((*link)->bytes < bytes || (*link)->bytes > rounded))
+        link = &(*link)->next;
+    struct block *block = *link;
+    if (block)
+        *link = block->next;
+    pthread_mutex_unlock(&pool->lock);
+    return block;
+}
+
+xover_status block_acquire(struct memory *memory, struct device_state *device, size_t bytes,
+                           struct block **out)
 {
     /* Enough for any one call or small pipeline; ever-changing shapes must not fill the device. */
     enum {
         MAX_IDLE_BLOCKS = 48
     };
-    size_t rounded = size_class(bytes);
-    for (struct block **link = &device->idle_blocks; *link; link = &(*link)->next) {
-        if ((*link)->bytes >= bytes && (*link)->bytes <= rounded) {
-            *out = *link;
-            *link = (*out)->next;
-            return XOVER_OK;
-        }
-    }
-    struct block *block = calloc(1, sizeof *block);
+    struct block_pool *pool = &memory->pools[device->id];
+    *out = take_idle(pool, bytes);
+    if (*out)
+        return XOVER_OK;
+    struct block *block = malloc(sizeof *block);
     if (!block)
         return fail_memory();
-    trim_to(device, MAX_IDLE_BLOCKS);
-    xover_status status = allocate(device, rounded, &block->memory);
+    *block = (struct block){.device = device, .bytes = size_class(bytes)};
+    trim_to(pool, MAX_IDLE_BLOCKS);
+    xover_status status = allocate(memory, block);
     if (status == XOVER_ERROR_MEMORY) {
-        blocks_trim(device);
-        rounded = bytes ? bytes : rounded;
-        status = allocate(device, rounded, &block->memory);
+        trim_to(pool, 0);
+        block->bytes = bytes ? bytes : block->bytes;
+        status = allocate(memory, block);
     }
     if (status) {
         free(block);
         return status;
     }
-    device_add_count(device, XOVER_COUNT_ALLOCATIONS, 1);
-    device->held_bytes += rounded;
-    block->device = device;
-    block->bytes = rounded;
+    device_count(device, XOVER_COUNT_ALLOCATIONS, 1);
     *out = block;
     return XOVER_OK;
 }
@@ -99,7 +120,7 @@ xover_status block_share(struct device_state *device, void *host, size_t bytes, 
     if (!block)
         return fail_memory();
     *block = (struct block){.device = device, .kind = BLOCK_SHARED, .bytes = bytes};
-    xover_status status = device->driver->share(device->handle, host, bytes, &block->memory);
+    xover_status status = device->driver->share(device->handle, host, bytes, &block->handle);
     if (status)
         free(block);
     else
@@ -107,13 +128,28 @@ xover_status block_share(struct device_state *device, void *host, size_t bytes, 
     return status;
 }
 
-void block_release(struct block *block)
+static void add_to(struct block_pool *pool, struct block **list, struct block *block)
 {
-    if (block && block->kind == BLOCK_POOLED) {
-        block->is_pending = false;
-        block->next = block->device->idle_blocks;
-        block->device->idle_blocks = block;
-    } else if (block) {
-        free_block(block);
-    }
+    pthread_mutex_lock(&pool->lock);
+    block->next = *list;
+    *list = block;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void block_release(struct memory *memory, struct block *block)
+{
+    if (!block)
+        return;
+    struct block_pool *pool = &memory->pools[block->device->id];
+    block->next = NULL;
+    if (block->kind == BLOCK_POOLED)
+        add_to(pool, &pool->idle, block);
+    else
+        free_blocks(block);
+}
+
+void block_keep_for_graph(struct memory *memory, struct block *block)
+{
+    struct block_pool *pool = &memory->pools[block->device->id];
+    add_to(pool, &pool->captured, block);
 }

@@ -1,9 +1,10 @@
-/* Device memory, pooled for each device, and host memory of the fast kind.
- * Everything here needs the context's memory_lock. */
+/* A context's memory: a pool on each device, and host memory of the fast kind. */
 #ifndef XOVER_MEMORY_BLOCKS_H
 #define XOVER_MEMORY_BLOCKS_H
 
-#include "src/runtime/context.h"
+#include "src/backend/device_list.h"
+
+#include <sys/queue.h>
 
 /* What a device that shares the host's memory needs of an array's address. */
 enum {
@@ -20,36 +21,62 @@ struct block {
     struct block *next;
     struct device_state *device;
     enum block_kind kind;
-    void *memory;
+    void *handle;
     size_t bytes;
-    bool is_pending; /* work that fills it may still be on `queue` */
-    void *queue;
+};
+
+struct block_pool {
+    pthread_mutex_t lock;
+    struct block *idle;
+    struct block *captured; /* which the application's graphs may use at any time */
+    size_t held_bytes;
+};
+
+/* No lock of this folder is held across a driver's call that can block. `lock` is taken before a
+ * storage's. */
+struct memory {
+    struct device_list *devices;
+    size_t max_device_bytes;
+    struct block_pool pools[MAX_DEVICES];
+
+    pthread_mutex_t lock;
+    LIST_HEAD(, xover_buffer) buffers;
+    LIST_HEAD(, storage) storages;
+    void *host_blocks;               /* from xover_host_allocate, in a tsearch tree by address */
+    _Atomic size_t host_block_count; /* of those */
 };
 
 /* Trims the pool if it must. XOVER_ERROR_MEMORY if that is not enough. */
-xover_status block_acquire(struct device_state *device, size_t bytes, struct block **out);
+xover_status block_acquire(struct memory *memory, struct device_state *device, size_t bytes,
+                           struct block **out);
 xover_status block_share(struct device_state *device, void *host, size_t bytes, struct block **out);
 
-/* No work that uses a pooled block may be left on any queue. NULL is ignored. */
-void block_release(struct block *block);
+/* No work that uses it may be left on any queue. NULL is ignored. */
+void block_release(struct memory *memory, struct block *block);
 
-/* Gives the pool's idle memory back to the driver. */
-void blocks_trim(struct device_state *device);
+/* Keeps a pooled block out of use until the pools are emptied. */
+void block_keep_for_graph(struct memory *memory, struct block *block);
+
+void pools_empty(struct memory *memory);
 
 struct host_block {
-    LIST_ENTRY(host_block) link;
-    char *data;
+    char *data; /* it starts as zeros */
     size_t bytes;
-    bool is_public; /* from xover_host_allocate, rather than a buffer's */
-    uint32_t tried_devices, pinned_devices;
+    void *allocation;
+    _Atomic uint32_t tried_devices, pinned_devices;
     void *pins[MAX_DEVICES];
 };
 
-xover_status host_block_create(xover_context *ctx, size_t bytes, struct host_block **out);
-void host_block_destroy(xover_context *ctx, struct host_block *block);
+xover_status host_block_create(size_t bytes, struct host_block **out);
+void host_block_destroy(struct memory *memory, struct host_block *block);
 
-/* The block from xover_host_allocate that holds an address, or NULL. */
-struct host_block *host_block_find(xover_context *ctx, const void *address);
+/* The application's blocks. Freeing says whether there was one at `data`. */
+xover_status host_allocate(struct memory *memory, size_t bytes, void **out);
+bool host_free(struct memory *memory, void *data);
+void host_free_all(struct memory *memory);
+
+/* The one of those that holds an address, or NULL. */
+struct host_block *host_block_find(struct memory *memory, const void *address);
 
 /* Whether it is large enough for pinning to pay. NULL is not. */
 bool host_block_is_pinnable(const struct host_block *block);

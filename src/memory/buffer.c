@@ -1,46 +1,28 @@
-/* Makes buffers, and answers for their layout and state. */
+/* Makes and frees buffers, and answers for their layout and state. */
 #include "src/memory/buffer.h"
 
 #include "src/core/status.h"
-#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
-#include <xover/cuda.h>
-#include <xover/opencl.h>
 
-size_t buffer_stride(const xover_buffer *buffer, size_t device_id)
+struct window buffer_window(const xover_buffer *buffer, struct extent extent)
 {
-    return device_id == (buffer->home ? buffer->home->id : CPU_ID) ? buffer->stride
-                                                                   : buffer->row_bytes;
-}
-
-bool buffer_fits(const xover_buffer *buffer, struct extent extent, bool has_rows)
-{
-    bool is_flat = buffer->rows == 1 || (!has_rows && buffer->stride == buffer->row_bytes);
-    return !extent_bytes(extent) ||
-           (is_flat ? extent_bytes(extent) <= buffer_bytes(buffer)
-                    : extent.row_bytes <= buffer->row_bytes && extent.rows <= buffer->rows);
-}
-
-size_t buffer_view_stride(const xover_buffer *buffer, size_t device_id, struct extent extent)
-{
-    return buffer->rows == 1 || extent.row_bytes > buffer->row_bytes
-               ? extent.row_bytes
-               : buffer_stride(buffer, device_id);
+    struct rectangle area = buffer->area;
+    size_t bytes = extent_bytes(extent);
+    if (!bytes || area.height == 1)
+        return (struct window){{area.x, area.y, bytes, 1}, 0};
+    if (extent.row_bytes <= area.width)
+        return (struct window){{area.x, area.y, extent.row_bytes, extent.rows}, 0};
+    return (struct window){{area.x, area.y, area.width, bytes / area.width}, bytes % area.width};
 }
 
 struct region buffer_region(const xover_buffer *buffer, struct extent extent)
 {
-    size_t device_id = buffer->home ? buffer->home->id : CPU_ID;
-    struct region region = {buffer, 0, extent.row_bytes, extent.rows,
-                            buffer_view_stride(buffer, device_id, extent)};
-    if (buffer->home && buffer->home->backend == XOVER_OPENCL) {
-        region.space = buffer->blocks[device_id]->memory;
-    } else if (buffer->kind != BUFFER_CREATED) {
-        region.space = buffer->home;
-        region.begin = (uintptr_t)(buffer->home ? buffer->blocks[device_id]->memory : buffer->host);
-    }
-    return region;
+    const struct storage *storage = buffer->storage;
+    size_t device_id = storage->home ? storage->home->id : CPU_ID;
+    return (struct region){storage->layout.space,
+                           storage->layout.begin + storage_offset(storage, device_id, buffer->area),
+                           extent.row_bytes, extent.rows, buffer_stride(buffer, device_id, extent)};
 }
 
 struct array_location host_location(const void *data, bool is_packed,
@@ -52,147 +34,222 @@ struct array_location host_location(const void *data, bool is_packed,
                                               (is_shareable ? ARRAY_SHAREABLE : 0))};
 }
 
-struct array_location buffer_location(const xover_buffer *buffer)
+/* The devices that hold all of a window; if there is none, those that hold the most of it. */
+static uint32_t find_current(struct storage *storage, struct window window, bool *is_whole)
 {
-    if (buffer->home)
-        return (struct array_location){device_bit(buffer->home->id), (int16_t)buffer->home->id, 0};
-    bool is_only_on_host = buffer->current == HOST && !buffer->block_devices;
+    uint32_t all = storage->uniform, most = all;
+    size_t most_bytes = 0;
+    if (!all) {
+        all = UINT32_MAX;
+        pthread_mutex_lock(&storage->lock);
+        for (size_t i = 0; i < 2 * storage->pieces.count; i++) {
+            const struct piece *piece = &storage->pieces.of[i / 2];
+            struct rectangle common;
+            if (!rectangles_meet(piece->area, window_part(window, i % 2), &common))
+                continue;
+            all &= piece->current;
+            if (common.width * common.height > most_bytes) {
+                most = piece->current;
+                most_bytes = common.width * common.height;
+            }
+        }
+        pthread_mutex_unlock(&storage->lock);
+    }
+    *is_whole = all != 0;
+    return all ? all : most;
+}
+
+bool storage_is_current(struct storage *storage, struct window window, size_t device_id)
+{
+    bool is_whole;
+    return (find_current(storage, window, &is_whole) & device_bit(device_id)) && is_whole;
+}
+
+struct array_location storage_location(struct storage *storage, struct window window)
+{
+    const struct region *layout = &storage->layout;
+    if (storage->home)
+        return (struct array_location){device_bit(storage->home->id), (int16_t)storage->home->id,
+                                       0};
+    const char *host = storage->host;
+    bool is_whole = window_bytes(window) == layout->row_bytes * layout->rows;
     struct array_location location =
-        host_location(is_only_on_host ? buffer->host : NULL, buffer->stride == buffer->row_bytes,
-                      buffer->host_block);
-    if (buffer->kind == BUFFER_TRANSIENT)
+        host_location(is_whole && !storage->block_devices ? host : NULL,
+                      layout->stride == layout->row_bytes, host ? storage->host_block : NULL);
+    if (storage->kind == STORAGE_TRANSIENT)
         return location;
-    location.current = buffer->current;
+    location.current = window_bytes(window) ? find_current(storage, window, &is_whole) : HOST;
     location.traits |= ARRAY_KEPT;
     /* What the host read after the last write, it will read after the next; and not otherwise. */
-    if (buffer->was_written && !buffer->was_read_on_host)
+    if (storage->history.was_written && !storage->history.was_read_on_host)
         location.home = NONE;
     return location;
 }
 
-struct block *buffer_take_block(xover_buffer *buffer, size_t device_id)
+static void publish(struct storage *storage)
 {
-    struct block *block = buffer_block(buffer, device_id);
-    buffer->block_devices &= ~device_bit(device_id);
-    buffer->current &= ~device_bit(device_id);
-    return block;
+    atomic_store_explicit(&storage->uniform,
+                          storage->pieces.count == 1 ? storage->pieces.of->current : 0,
+                          memory_order_release);
 }
 
-/* Checks the arguments that every way of making a buffer shares. */
-static xover_status check_layout(const char *function, const xover_context *ctx,
-                                 struct region *layout, size_t *span, xover_buffer **out)
+xover_status storage_change(struct storage *storage, struct rectangle area, uint32_t kept,
+                            uint32_t added)
 {
-    if (!ctx || !out)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: %s is NULL", function, ctx ? "out" : "ctx");
-    *out = NULL;
-    if (layout->stride && layout->stride < layout->row_bytes)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: stride is %zu bytes, but a row needs %zu", function,
-                    layout->stride, layout->row_bytes);
-    if (!layout->stride || layout->rows <= 1)
-        layout->stride = layout->row_bytes;
-    if (!region_span(layout, span))
-        return fail(XOVER_ERROR_ARGUMENT, "%s: %zu rows, %zu bytes apart, overflow", function,
-                    layout->rows, layout->stride);
+    if (!area.width || ((storage->uniform & kept) | added) == storage->uniform)
+        return XOVER_OK;
+    if (!piece_map_change(&storage->pieces, area, kept, added))
+        return fail_memory();
+    publish(storage);
     return XOVER_OK;
 }
 
-static xover_status add_buffer(xover_context *ctx, enum buffer_kind kind,
-                               const struct region *layout, void *host, xover_buffer **out)
+void storage_forget(struct storage *storage, struct rectangle area, size_t device_id)
 {
-    xover_buffer *buffer = calloc(1, sizeof *buffer);
+    piece_map_forget(&storage->pieces, area, device_bit(device_id));
+    publish(storage);
+}
+
+void storage_init(struct storage *storage, struct memory *memory, enum storage_kind kind,
+                  const struct region *layout)
+{
+    char *host = kind == STORAGE_HOST || kind == STORAGE_TRANSIENT ? (char *)layout->begin : NULL;
+    *storage = (struct storage){.memory = memory,
+                                .kind = kind,
+                                .layout = *layout,
+                                .uniform = HOST,
+                                .host = host,
+                                .host_block = host_block_find(memory, host),
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .changed = PTHREAD_COND_INITIALIZER};
+    if (kind == STORAGE_CREATED)
+        storage->layout.space = storage;
+    piece_map_init(&storage->pieces, (struct piece){storage_area(storage), HOST});
+}
+
+void storage_clear(struct storage *storage)
+{
+    for (uint32_t rest = storage->block_devices; rest; rest &= rest - 1)
+        block_release(storage->memory, storage->blocks[first_device(rest)]);
+    if (storage->host_block && (storage->kind == STORAGE_CREATED || storage->home))
+        host_block_destroy(storage->memory, storage->host_block);
+    piece_map_free(&storage->pieces);
+}
+
+xover_status buffer_add(xover_context *ctx, struct storage *storage, struct rectangle area,
+                        xover_buffer **out)
+{
+    struct memory *memory = storage->memory;
+    xover_buffer *buffer = *out = malloc(sizeof *buffer);
     if (!buffer)
         return fail_memory();
-    buffer->ctx = ctx;
-    buffer->kind = kind;
-    buffer->row_bytes = layout->row_bytes;
-    buffer->rows = layout->rows;
-    buffer->stride = layout->stride;
-    buffer->host = host;
-    buffer->current = kind == BUFFER_HOST ? HOST : 0;
-    pthread_mutex_lock(&ctx->memory_lock);
-    buffer->host_block = host_block_find(ctx, host);
-    LIST_INSERT_HEAD(&ctx->buffers, buffer, link);
-    pthread_mutex_unlock(&ctx->memory_lock);
-    *out = buffer;
+    *buffer = (xover_buffer){.ctx = ctx, .storage = storage, .area = area};
+    pthread_mutex_lock(&memory->lock);
+    LIST_INSERT_HEAD(&memory->buffers, buffer, link);
+    if (storage->buffer_count++ == 0)
+        LIST_INSERT_HEAD(&memory->storages, storage, link);
+    pthread_mutex_unlock(&memory->lock);
     return XOVER_OK;
 }
 
-xover_status xover_buffer_create(xover_context *ctx, size_t row_bytes, size_t rows,
-                                 xover_buffer **out)
+xover_status buffer_create(xover_context *ctx, struct memory *memory, enum storage_kind kind,
+                           const struct region *layout, xover_buffer **out)
 {
-    struct region layout = {.row_bytes = row_bytes, .rows = rows};
-    size_t span;
-    xover_status status = check_layout(__func__, ctx, &layout, &span, out);
-    return status ? status : add_buffer(ctx, BUFFER_CREATED, &layout, NULL, out);
+    struct storage *storage = malloc(sizeof *storage);
+    if (!storage)
+        return fail_memory();
+    storage_init(storage, memory, kind, layout);
+    xover_status status = buffer_add(ctx, storage, storage_area(storage), out);
+    if (status)
+        free(storage);
+    return status;
 }
 
-xover_status xover_buffer_wrap(xover_context *ctx, void *data, size_t row_bytes, size_t rows,
-                               size_t stride, xover_buffer **out)
+xover_status buffer_wrap_device(xover_context *ctx, struct memory *memory, xover_backend backend,
+                                void *handle, struct region layout, void *queue, xover_buffer **out)
 {
-    struct region layout = {NULL, (uintptr_t)data, row_bytes, rows, stride};
-    size_t span;
-    xover_status status = check_layout(__func__, ctx, &layout, &span, out);
-    if (!status && !data && span)
-        status = fail_null("data");
-    return status ? status : add_buffer(ctx, BUFFER_HOST, &layout, data, out);
-}
-
-static xover_status find_home(xover_context *ctx, xover_backend backend, void *memory, size_t span,
-                              void **queue, struct device_state **out)
-{
-    struct foreign place;
-    devices_list(ctx, backend);
-    if (is_barred_by_fork(ctx, backend) || *ctx->absence[backend]) {
-        devices_explain_absence(ctx, (struct device_pattern){backend, NONE});
-        return XOVER_ERROR_UNAVAILABLE;
-    }
-    xover_status status = backend_of(backend)->locate(memory, span, queue, &place);
-    return status ? status : device_adopt(ctx, backend, place, out);
-}
-
-static xover_status wrap_device(const char *function, xover_context *ctx, xover_backend backend,
-                                void *memory, struct region layout, void *queue, xover_buffer **out)
-{
-    size_t span;
     struct device_state *home;
-    xover_status status = check_layout(function, ctx, &layout, &span, out);
+    struct foreign place;
+    size_t span;
+    region_span(&layout, &span);
+    xover_status status =
+        device_holding(memory->devices, backend, handle, span, &queue, &place, &home);
     if (status)
         return status;
-    if (!memory)
-        return fail(XOVER_ERROR_ARGUMENT, "%s: %s is NULL", function,
-                    backend == XOVER_CUDA ? "pointer" : "memory");
-    status = find_home(ctx, backend, memory, span, &queue, &home);
-    if (status)
-        return fail(status, "%s: %s", function, xover_last_error());
+    layout.space = place.space;
+    layout.begin = place.begin;
     struct block *block = malloc(sizeof *block);
-    status = block ? add_buffer(ctx, BUFFER_DEVICE, &layout, NULL, out) : fail_memory();
+    status = block ? buffer_create(ctx, memory, STORAGE_DEVICE, &layout, out) : fail_memory();
     if (status) {
         free(block);
         return status;
     }
-    *block = (struct block){.device = home, .kind = BLOCK_WRAPPED, .memory = memory, .bytes = span};
-    pthread_mutex_lock(&ctx->memory_lock);
-    (*out)->home = home;
-    (*out)->queue = queue;
-    (*out)->blocks[home->id] = block;
-    (*out)->current = (*out)->block_devices = device_bit(home->id);
-    pthread_mutex_unlock(&ctx->memory_lock);
+    *block = (struct block){.device = home, .kind = BLOCK_WRAPPED, .handle = handle, .bytes = span};
+    struct storage *storage = (*out)->storage;
+    pthread_mutex_lock(&storage->lock);
+    storage->home = home;
+    storage->queue = queue;
+    storage->blocks[home->id] = block;
+    storage->uniform = storage->pieces.of->current = storage->block_devices = device_bit(home->id);
+    pthread_mutex_unlock(&storage->lock);
     return XOVER_OK;
 }
 
-xover_status xover_buffer_wrap_cuda(xover_context *ctx, void *pointer, size_t row_bytes,
-                                    size_t rows, size_t stride, struct CUstream_st *stream,
-                                    xover_buffer **out)
+void buffer_free(xover_buffer *buffer)
 {
-    return wrap_device(__func__, ctx, XOVER_CUDA, pointer,
-                       (struct region){NULL, (uintptr_t)pointer, row_bytes, rows, stride}, stream,
-                       out);
+    struct storage *storage = buffer->storage;
+    struct memory *memory = storage->memory;
+    /* An eviction takes the memory's lock to move on, so that must be free while it is awaited. */
+    pthread_mutex_lock(&storage->lock);
+    while (storage->is_being_evicted)
+        pthread_cond_wait(&storage->changed, &storage->lock);
+    storage->holders++;
+    pthread_mutex_unlock(&storage->lock);
+
+    pthread_mutex_lock(&memory->lock);
+    LIST_REMOVE(buffer, link);
+    bool is_last = --storage->buffer_count == 0;
+    if (is_last)
+        LIST_REMOVE(storage, link);
+    pthread_mutex_lock(&storage->lock);
+    storage->holders--;
+    pthread_mutex_unlock(&storage->lock);
+    pthread_mutex_unlock(&memory->lock);
+    free(buffer);
+    if (is_last) {
+        storage_clear(storage);
+        free(storage);
+    }
 }
 
-xover_status xover_buffer_wrap_opencl(xover_context *ctx, struct _cl_mem *memory, size_t row_bytes,
-                                      size_t rows, size_t stride, struct _cl_command_queue *queue,
-                                      xover_buffer **out)
+void memory_init(struct memory *memory, struct device_list *devices)
 {
-    return wrap_device(__func__, ctx, XOVER_OPENCL, memory,
-                       (struct region){NULL, 0, row_bytes, rows, stride}, queue, out);
+    memory->devices = devices;
+    pthread_mutex_init(&memory->lock, NULL);
+    for (size_t i = 0; i < MAX_DEVICES; i++)
+        pthread_mutex_init(&memory->pools[i].lock, NULL);
+}
+
+/* The threads that held locks or were moving bytes are gone. */
+void memory_after_fork(struct memory *memory)
+{
+    for (size_t i = 0; i < MAX_DEVICES; i++)
+        pthread_mutex_init(&memory->pools[i].lock, NULL);
+    for (struct storage *storage = LIST_FIRST(&memory->storages); storage;
+         storage = LIST_NEXT(storage, link)) {
+        pthread_mutex_init(&storage->lock, NULL);
+        pthread_cond_init(&storage->changed, NULL);
+        storage->arrivals = NULL;
+        storage->is_being_evicted = false;
+    }
+}
+
+void memory_destroy(struct memory *memory)
+{
+    for (xover_buffer *buffer = LIST_FIRST(&memory->buffers), *next; buffer; buffer = next) {
+        next = LIST_NEXT(buffer, link);
+        buffer_free(buffer);
+    }
+    host_free_all(memory);
+    pools_empty(memory);
 }

@@ -1,154 +1,73 @@
-/* Moves arrays to where a run needs them. Data goes between devices by way of the host. */
+/* Gives a run's arrays to the device that is to work on them, and takes the results home. */
 #include "src/core/status.h"
 #include "src/memory/run.h"
-#include "src/runtime/device_state.h"
 
-#include <string.h>
-
-static uint64_t span_start_ns(const struct run *run)
+static xover_status fetch_window(struct run *run, struct use *use, struct device_state *device)
 {
-    return run->ctx->is_tracing ? os_now_ns() : 0;
+    xover_status status = run_fetch(run, use, window_part(use->window, 0), device);
+    return status ? status : run_fetch(run, use, window_part(use->window, 1), device);
 }
 
-static xover_status provide_host_memory(xover_buffer *buffer)
+static xover_status fetch_to_host(struct run *run, struct use *use)
 {
-    if (buffer->host || buffer->kind == BUFFER_HOST || buffer->kind == BUFFER_TRANSIENT)
-        return XOVER_OK;
-    xover_status status = host_block_create(buffer->ctx, buffer_bytes(buffer), &buffer->host_block);
-    if (!status)
-        buffer->host = buffer->host_block->data;
-    return status;
+    return fetch_window(run, use, run->memory->devices->of[CPU_ID]);
 }
 
-static xover_status enqueue_copy(struct run *run, xover_buffer *buffer, struct block *block,
-                                 enum direction direction)
+/* Called with the storage's lock, which it gives up while it downloads. */
+static struct block *evict(struct run *run, struct storage *storage, struct device_state *device)
 {
-    struct device_state *device = run->suspect = block->device;
-    size_t bytes = buffer_bytes(buffer);
-    void *queue = run_queue(run, device);
-    uint64_t start_ns = span_start_ns(run);
+    struct use use = {.storage = storage};
+    struct piece piece;
     xover_status status = XOVER_OK;
-    if (!bytes || (block->kind == BLOCK_SHARED && direction == UPLOAD))
-        return XOVER_OK;
-    run->unwaited |= device_bit(device->id);
-    if (block->kind == BLOCK_SHARED) {
-        status = device->driver->unshare(device->handle, queue, block->memory, bytes);
-        return status ? status : run_enqueued(run, device, "download", start_ns, 0);
+    while (!status && piece_map_find_missing(&storage->pieces, storage_area(storage),
+                                             ~device_bit(device->id), &piece)) {
+        pthread_mutex_unlock(&storage->lock);
+        status = run_fetch(run, &use, piece.area, run->memory->devices->of[CPU_ID]);
+        if (status)
+            run_wait(run, run->downloading);
+        pthread_mutex_lock(&storage->lock);
     }
-    host_block_pin(buffer->host_block, device);
-    struct transfer transfer = {buffer->host,
-                                buffer_stride(buffer, CPU_ID),
-                                block->memory,
-                                buffer_stride(buffer, device->id),
-                                buffer->row_bytes,
-                                buffer->rows,
-                                0};
-    bool is_upload = direction == UPLOAD;
-    status = (is_upload ? device->driver->upload : device->driver->download)(device->handle, queue,
-                                                                             &transfer);
     if (status)
-        return status;
-    device_add_count(device, is_upload ? XOVER_COUNT_UPLOADS : XOVER_COUNT_DOWNLOADS, 1);
-    device_add_count(device, is_upload ? XOVER_COUNT_UPLOAD_BYTES : XOVER_COUNT_DOWNLOAD_BYTES,
-                     bytes);
-    return run_enqueued(run, device, is_upload ? "upload" : "download", start_ns, bytes);
-}
-
-/* Another run may have left the block's contents on a queue that is not this run's. */
-static xover_status follow_pending(struct run *run, struct block *block)
-{
-    struct device_state *device = run->suspect = block->device;
-    if (!block->is_pending || block->queue == run_queue(run, device))
-        return XOVER_OK;
-    return device->driver->order(device->handle, block->queue, run_queue(run, device));
-}
-
-static void mark_pending(const struct run *run, struct block *block)
-{
-    block->is_pending = block->kind != BLOCK_WRAPPED;
-    block->queue = run_queue(run, block->device);
-}
-
-/* Starts making the host copy current, and adds to *devices what must be waited for. */
-static xover_status start_download(struct run *run, struct use *use, uint32_t *devices)
-{
-    xover_buffer *buffer = use->buffer;
-    xover_status status = provide_host_memory(buffer);
-    if (status || (buffer->current & HOST))
-        return status;
-    if (!buffer->current) {
-        if (buffer->kind == BUFFER_CREATED)
-            memset(buffer->host, 0, buffer_bytes(buffer));
-        return XOVER_OK;
-    }
-    uint32_t holders = buffer->current;
-    while (device_check(run->ctx->devices[first_device(holders)])) {
-        holders &= holders - 1;
-        if (!holders)
-            return fail(XOVER_ERROR_DEVICE, "a buffer's only copy is out of reach: %s",
-                        xover_last_error());
-    }
-    size_t device_id = first_device(holders);
-    status = run_wait(run, use->reading_host & ~device_bit(device_id));
-    if (!status)
-        status = follow_pending(run, buffer->blocks[device_id]);
-    if (status)
-        return status;
-    use->is_host_intact = false;
-    run->has_touched_outputs |= use->is_written;
-    *devices |= device_bit(device_id);
-    return enqueue_copy(run, buffer, buffer->blocks[device_id], DOWNLOAD);
-}
-
-static void finish_download(struct use *use)
-{
-    if (!(use->buffer->current & HOST)) {
-        use->is_host_intact = !use->is_written;
-        use->buffer->forgone_ns = 0;
-    }
-    use->buffer->current |= HOST;
-}
-
-static xover_status download_now(struct run *run, struct use *use)
-{
-    uint32_t devices = 0;
-    xover_status status = start_download(run, use, &devices);
-    if (!status)
-        status = run_wait(run, devices);
-    if (!status)
-        finish_download(use);
-    return status;
+        return NULL;
+    storage_forget(storage, storage_area(storage), device->id);
+    storage->block_devices &= ~device_bit(device->id);
+    return storage->blocks[device->id];
 }
 
 /* Sends the buffers that no run holds back to the host, and frees their memory on a device. */
 static void evict_idle(struct run *run, struct device_state *device)
 {
-    for (xover_buffer *buffer = LIST_FIRST(&run->ctx->buffers); buffer;
-         buffer = LIST_NEXT(buffer, link)) {
-        if (buffer->holders || buffer->home == device || !buffer_block(buffer, device->id))
-            continue;
-        struct use use = {.buffer = buffer};
-        if (buffer->current != device_bit(device->id) || download_now(run, &use) == XOVER_OK)
-            block_release(buffer_take_block(buffer, device->id));
+    struct memory *memory = run->memory;
+    pthread_mutex_lock(&memory->lock);
+    for (struct storage *storage = LIST_FIRST(&memory->storages); storage;
+         storage = LIST_NEXT(storage, link)) {
+        pthread_mutex_lock(&storage->lock);
+        if (!storage->holders && !storage->is_being_evicted && storage->home != device &&
+            (storage->block_devices & device_bit(device->id))) {
+            storage->is_being_evicted = true;
+            pthread_mutex_unlock(&memory->lock);
+            struct block *block = evict(run, storage, device);
+            pthread_mutex_unlock(&storage->lock);
+            block_release(memory, block);
+            pthread_mutex_lock(&memory->lock);
+            pthread_mutex_lock(&storage->lock);
+            storage->is_being_evicted = false;
+            pthread_cond_broadcast(&storage->changed);
+        }
+        pthread_mutex_unlock(&storage->lock);
     }
+    pthread_mutex_unlock(&memory->lock);
     log_line(LOG_INFO, "%s is out of memory, so idle buffers went back to the host", device->label);
 }
 
 static xover_status acquire(struct run *run, struct device_state *device, size_t bytes,
                             struct block **out)
 {
-    run->suspect = device;
-    xover_status status = block_acquire(device, bytes, out);
-    if (status != XOVER_ERROR_MEMORY)
+    xover_status status = block_acquire(run->memory, device, bytes, out);
+    if (status != XOVER_ERROR_MEMORY || run->is_captured)
         return status;
     evict_idle(run, device);
-    return block_acquire(device, bytes, out);
-}
-
-static void spend(struct run *run, struct block *block)
-{
-    block->next = run->spent;
-    run->spent = block;
+    return block_acquire(run->memory, device, bytes, out);
 }
 
 xover_status run_scratch(struct run *run, struct device_state *device, size_t bytes, void **memory)
@@ -156,173 +75,274 @@ xover_status run_scratch(struct run *run, struct device_state *device, size_t by
     struct block *block;
     xover_status status = acquire(run, device, bytes, &block);
     if (!status) {
-        spend(run, block);
-        *memory = block->memory;
+        block->next = run->spent;
+        run->spent = block;
+        *memory = block->handle;
     }
     return status;
+}
+
+static xover_status provide_block(struct run *run, struct storage *storage,
+                                  struct device_state *device)
+{
+    struct block *block;
+    if (storage->block_devices & device_bit(device->id))
+        return XOVER_OK;
+    xover_status status =
+        acquire(run, device, storage->layout.row_bytes * storage->layout.rows, &block);
+    if (status)
+        return status;
+    pthread_mutex_lock(&storage->lock);
+    if (!(storage->block_devices & device_bit(device->id))) {
+        storage->blocks[device->id] = block;
+        storage->block_devices |= device_bit(device->id);
+        block = NULL;
+    }
+    pthread_mutex_unlock(&storage->lock);
+    block_release(run->memory, block); /* another thread was quicker */
+    return XOVER_OK;
+}
+
+/* Enqueues what makes a device's writes in place the host's. */
+static xover_status return_writes(struct run *run, struct use *use)
+{
+    if (!use->is_shared_written)
+        return XOVER_OK;
+    struct device_state *device = run->suspect = use->shared->device;
+    uint64_t start_ns = devices_trace_ns(device->list);
+    use->is_shared_written = false;
+    run_enqueued(run, device, NULL, 0, 0);
+    xover_status status = device->driver->unshare(device->handle, run->queues[device->id].handle,
+                                                  use->shared->handle, use->shared->bytes);
+    return status ? status : run_enqueued(run, device, "download", start_ns, 0);
+}
+
+/* A driver may cache a view of host memory, so none is kept while others work on those bytes. */
+static xover_status stop_sharing(struct run *run, struct use *use)
+{
+    if (!use->shared)
+        return XOVER_OK;
+    xover_status status = return_writes(run, use);
+    if (!status)
+        status = run_wait(run, device_bit(use->shared->device->id));
+    if (!status) {
+        block_release(run->memory, use->shared);
+        use->shared = NULL;
+    }
+    return status;
+}
+
+static bool uses_overlap(const struct use *one, const struct use *other)
+{
+    struct rectangle common;
+    if (one->storage == &one->transient)
+        return other->storage == &other->transient &&
+               regions_overlap(&one->transient.layout, &other->transient.layout);
+    for (size_t i = 0; one->storage == other->storage && i < 4; i++)
+        if (rectangles_meet(window_part(one->window, i / 2), window_part(other->window, i % 2),
+                            &common))
+            return true;
+    return false;
+}
+
+/* The stages of a pipeline may name arrays that partly overlap. Host arrays then meet on the host;
+ * views need no more than the same care for their host memory. Neither can be undone. */
+static xover_status settle_overlap(struct run *run, const struct need *need, struct use *other)
+{
+    struct use *use = need->use;
+    bool is_write = need->access & XOVER_WRITE;
+    xover_status status = stop_sharing(run, other);
+    use->reading_host |= other->reading_host;
+    if (status || !(is_write || other->is_written))
+        return status;
+    if (use->storage == &use->transient) {
+        status = fetch_to_host(run, other);
+        if (!status)
+            status = run_wait(run, use->reading_host | run->downloading);
+        if (!status && is_write)
+            status = storage_change(other->storage, other->window.area, 0, HOST);
+    }
+    use->is_entangled = other->is_entangled = true;
+    run->has_touched_outputs |= other->is_written;
+    return status;
+}
+
+static xover_status settle_overlaps(struct run *run, const struct need *need)
+{
+    xover_status status = XOVER_OK;
+    if (need->use->storage != &need->use->transient && !need->use->has_siblings)
+        return XOVER_OK;
+    for (struct use *other = run->uses; other < run->uses + run->use_count && !status; other++)
+        if (other != need->use && uses_overlap(need->use, other))
+            status = settle_overlap(run, need, other);
+    return status;
+}
+
+static xover_status provide_on_host(struct run *run, struct need *need, uint32_t *awaited)
+{
+    struct use *use = need->use;
+    struct storage *storage = use->storage;
+    xover_status status = storage_provide_host(storage);
+    if (!status && (need->access & XOVER_READ))
+        status = fetch_to_host(run, use);
+    *awaited |= run->downloading | (need->access & XOVER_WRITE ? use->reading_host : 0);
+    need->memory =
+        (void *)((uintptr_t)storage->host + storage_offset(storage, CPU_ID, use->window.area));
+    return status;
+}
+
+static xover_status provide_shared(struct run *run, struct device_state *device, struct need *need)
+{
+    struct use *use = need->use;
+    uint32_t awaited = 0;
+    xover_status status = provide_on_host(run, need, &awaited);
+    if (!status)
+        status = run_wait(run, awaited & ~device_bit(device->id));
+    if (!status && !use->shared)
+        status = block_share(device, need->memory, window_bytes(use->window), &use->shared);
+    if (!status)
+        need->memory = use->shared->handle;
+    return status;
+}
+
+/* Where memory has no addresses, a kernel sees only the start of a block. A window that starts
+ * further on is copied to a block of its own, and back if it is written. */
+static xover_status repack(struct run *run, struct device_state *device, const struct need *need,
+                           bool is_back)
+{
+    struct window window = need->use->window;
+    struct device_rows rows = run_rows(run, need->use->storage, device, window.area);
+    size_t row_bytes = window.tail_bytes ? window_bytes(window) : window.area.width;
+    rows.stride = window.tail_bytes ? row_bytes : rows.stride;
+    struct device_rows packed = {rows.device, rows.queue, need->memory, row_bytes, 0};
+    run_enqueued(run, device, NULL, 0, 0);
+    return device->driver->copy_within(is_back ? packed : rows, is_back ? rows : packed, row_bytes,
+                                       window_bytes(window) / row_bytes);
 }
 
 static xover_status provide_on_device(struct run *run, struct device_state *device,
-                                      const struct need *need)
+                                      struct need *need)
 {
     struct use *use = need->use;
-    xover_buffer *buffer = use->buffer;
-    uint32_t here = device_bit(device->id);
-    size_t bytes = buffer_bytes(buffer);
-    xover_status status = XOVER_OK;
-    if (!(buffer->block_devices & here)) {
-        run->suspect = device;
-        status = need->may_share && bytes && device->driver->share
-                     ? block_share(device, buffer->host, bytes, &buffer->blocks[device->id])
-                     : acquire(run, device, bytes, &buffer->blocks[device->id]);
-        if (status)
-            return status;
-        buffer->block_devices |= here;
-    }
-    struct block *block = buffer->blocks[device->id];
-    if (block->kind == BLOCK_SHARED) {
-        if (need->access & XOVER_WRITE)
-            status = run_wait(run, use->reading_host & ~here);
-        use->reading_host |= here;
-    }
-    if (!status)
-        status = follow_pending(run, block);
-    if (status || !(need->access & XOVER_READ) || (buffer->current & here))
+    size_t bytes = window_bytes(use->window);
+    if (use->shared || (need->may_share && bytes && device->driver->share &&
+                        !(use->storage->block_devices & device_bit(device->id))))
+        return provide_shared(run, device, need);
+    xover_status status = provide_block(run, use->storage, device);
+    if (!status && (need->access & XOVER_READ))
+        status = fetch_window(run, use, device);
+    if (status)
         return status;
-    use->reading_host |= here;
-    status = enqueue_copy(run, buffer, block, UPLOAD);
-    if (!status) {
-        mark_pending(run, block);
-        buffer->current |= here;
-        buffer->forgone_ns = 0;
-    }
-    return status;
+    struct device_rows rows = run_rows(run, use->storage, device, use->window.area);
+    need->memory = rows.memory;
+    need->is_repacked = rows.offset && bytes;
+    if (need->is_repacked)
+        status = run_scratch(run, device, bytes, &need->memory);
+    return need->is_repacked && !status && (need->access & XOVER_READ)
+               ? repack(run, device, need, false)
+               : status;
 }
 
-static void keep_only(struct run *run, xover_buffer *buffer, size_t device_id)
-{
-    /* A driver may cache a view of host memory, so a stale one cannot be used again. */
-    for (uint32_t rest = buffer->block_devices & ~device_bit(device_id); rest; rest &= rest - 1)
-        if (buffer->blocks[first_device(rest)]->kind == BLOCK_SHARED)
-            spend(run, buffer_take_block(buffer, first_device(rest)));
-    buffer->current = device_bit(device_id);
-}
-
-static struct region whole_region(const xover_buffer *buffer)
-{
-    return buffer_region(buffer, (struct extent){buffer->row_bytes, buffer->rows});
-}
-
-/* Stages of a pipeline may name host arrays that partly overlap; those meet on the host. */
-static xover_status settle_overlaps(struct run *run, const struct need *need)
-{
-    struct region region = whole_region(need->use->buffer);
-    xover_status status = XOVER_OK;
-    for (struct use *other = run->uses; other < run->uses + run->use_count && !status; other++) {
-        if (other == need->use || other->buffer->kind != BUFFER_TRANSIENT ||
-            !(other->is_written || (need->access & XOVER_WRITE)))
-            continue;
-        struct region other_region = whole_region(other->buffer);
-        if (!regions_overlap(&region, &other_region))
-            continue;
-        status = download_now(run, other);
-        if (!status)
-            status = run_wait(run, other->reading_host | need->use->reading_host);
-        if (!status && (need->access & XOVER_WRITE)) {
-            keep_only(run, other->buffer, CPU_ID);
-            other->is_written = true;
-            other->is_host_intact = false;
-        }
-    }
-    return status;
-}
-
-static bool needs_host_copy(const struct need *need, const struct device_state *device)
-{
-    return (need->access & XOVER_READ) && !(need->use->buffer->current & device_bit(device->id));
-}
-
-xover_status run_provide(struct run *run, struct device_state *device, const struct need *needs,
+xover_status run_provide(struct run *run, struct device_state *device, struct need *needs,
                          size_t count)
 {
+    void *queue;
+    uint32_t awaited = 0;
+    xover_status status = device->id == CPU_ID ? XOVER_OK : run_queue(run, device, &queue);
+    for (struct need *need = needs; need < needs + count && !status; need++) {
+        struct use *use = need->use;
+        use->is_input |= (need->access & XOVER_READ) && !use->is_written;
+        status = settle_overlaps(run, need);
+        if (!status && use->shared && use->shared->device != device)
+            status = stop_sharing(run, use);
+    }
+    for (struct need *need = needs; need < needs + count && !status; need++)
+        status = device->id == CPU_ID ? provide_on_host(run, need, &awaited)
+                                      : provide_on_device(run, device, need);
+    return status ? status : run_wait(run, awaited);
+}
+
+static xover_status note_write(struct run *run, struct use *use, size_t device_id)
+{
+    struct storage *storage = use->storage;
     xover_status status = XOVER_OK;
-    uint32_t devices = 0;
-    for (size_t i = 0; i < count && !status; i++)
-        if (needs[i].use->buffer->kind == BUFFER_TRANSIENT)
-            status = settle_overlaps(run, &needs[i]);
-    for (const struct need *need = needs; need < needs + count && !status; need++) {
-        need->use->is_input |= (need->access & XOVER_READ) && !need->use->is_written;
-        if (needs_host_copy(need, device))
-            status = start_download(run, need->use, &devices);
-        else if (device->id == CPU_ID)
-            status = provide_host_memory(need->use->buffer);
-        if (device->id == CPU_ID && (need->access & XOVER_WRITE))
-            devices |= need->use->reading_host;
-    }
-    if (!status)
-        status = run_wait(run, devices);
-    for (const struct need *need = needs; need < needs + count && !status; need++) {
-        if (needs_host_copy(need, device))
-            finish_download(need->use);
-        if (device->id != CPU_ID)
-            status = provide_on_device(run, device, need);
-    }
+    use->is_host_intact =
+        device_id != CPU_ID && !storage->home &&
+        (use->is_written ? use->is_host_intact : storage_is_current(storage, use->window, CPU_ID));
+    use->is_written = true;
+    run->has_touched_outputs |= !use->is_host_intact || use->is_entangled;
+    pthread_mutex_lock(&storage->lock);
+    for (size_t i = 0; i < 2 && !status; i++)
+        status = storage_change(storage, window_part(use->window, i), 0, device_bit(device_id));
+    pthread_mutex_unlock(&storage->lock);
     return status;
 }
 
-void run_note_writes(struct run *run, struct device_state *device, const struct need *needs,
-                     size_t count)
+xover_status run_note_writes(struct run *run, struct device_state *device, const struct need *needs,
+                             size_t count)
 {
+    xover_status failure = XOVER_OK;
     for (const struct need *need = needs; need < needs + count; need++) {
+        struct use *use = need->use;
         if (!(need->access & XOVER_WRITE))
             continue;
-        xover_buffer *buffer = need->use->buffer;
-        struct block *block = buffer_block(buffer, device->id);
-        bool is_on_host = !block || block->kind == BLOCK_SHARED;
-        if (block)
-            mark_pending(run, block);
-        keep_only(run, buffer, device->id);
-        need->use->is_written = true;
-        need->use->is_host_intact &= !is_on_host;
-        run->has_touched_outputs |= is_on_host || buffer->home || !need->use->is_host_intact;
-        buffer->was_written = true;
-        buffer->was_read_on_host = false;
-        buffer->unchanged_runs = 0;
-        if (!(need->access & XOVER_READ))
-            buffer->forgone_ns = 0;
+        xover_status status = note_write(run, use, use->shared ? CPU_ID : device->id);
+        use->is_shared_written = use->shared != NULL;
+        history_note_write(&use->storage->history, need->access);
+        if (!status && need->is_repacked)
+            status = repack(run, device, need, true);
+        failure = status ? status : failure;
     }
-}
-
-static xover_status deliver_to_device(struct run *run, struct use *use)
-{
-    struct device_state *home = use->buffer->home;
-    xover_status status = XOVER_OK;
-    if (use->is_written && !(use->buffer->current & device_bit(home->id))) {
-        status = device_check(home);
-        if (!status)
-            status = run_provide(run, home, &(struct need){use, XOVER_READ, false}, 1);
-    }
-    if (!status && use->buffer->queue != run_queue(run, home))
-        status = home->driver->order(home->handle, run_queue(run, home), use->buffer->queue);
-    return status;
+    return failure;
 }
 
 xover_status run_deliver(struct run *run)
 {
     xover_status status = XOVER_OK;
     for (struct use *use = run->uses; use < run->uses + run->use_count && !status; use++) {
-        xover_buffer *buffer = use->buffer;
-        uint32_t devices = 0;
-        if (buffer->home) {
-            status = deliver_to_device(run, use);
-        } else if (use->is_written && !(buffer->current & HOST) &&
-                   (buffer->kind == BUFFER_TRANSIENT ||
-                    buffer->blocks[first_device(buffer->current)]->kind == BLOCK_SHARED)) {
-            /* No other thread looks at a written array before the wait. */
-            status = start_download(run, use, &devices);
-            if (!status)
-                buffer->current |= HOST;
-        }
+        struct device_state *home = use->storage->home;
+        if (use->shared)
+            status = return_writes(run, use);
+        else if (use->is_written && use->storage == &use->transient)
+            status = fetch_to_host(run, use);
+        else if (use->is_written && home &&
+                 !storage_is_current(use->storage, use->window, home->id))
+            status = device_check(home) ? XOVER_ERROR_UNAVAILABLE : fetch_window(run, use, home);
     }
-    return status;
+    return status ? status : run_order_queues(run, false);
+}
+
+xover_status buffer_provide(const xover_buffer *buffer, struct device_state *device,
+                            xover_access access)
+{
+    struct storage *storage = buffer->storage;
+    struct run run;
+    struct use use;
+    struct need need = {.access = access};
+    void *queue;
+    bool has_inputs;
+    run_begin(&run, storage->memory, &use);
+    xover_status status =
+        run_hold_window(&run, storage, (struct window){buffer->area, 0}, &need.use);
+    if (device->id != CPU_ID) {
+        if (!status)
+            status = run_queue(&run, device, &queue);
+        if (!status)
+            status = provide_block(&run, storage, device);
+        if (!status)
+            status = fetch_window(&run, &use, device);
+        storage->history.was_written = true; /* the caller means it to stay there */
+        storage->history.was_read_on_host = false;
+        return run_end(&run, status, &has_inputs);
+    }
+    if (!status)
+        status = run_provide(&run, device, &need, 1);
+    if (access & XOVER_READ)
+        storage->history.was_read_on_host = true;
+    if (!status && (access & XOVER_WRITE)) {
+        status = note_write(&run, &use, CPU_ID);
+        storage->history.forgone_ns = 0;
+        storage->history.unchanged_runs = 0;
+    }
+    return run_end(&run, status, &has_inputs);
 }

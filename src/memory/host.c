@@ -1,7 +1,6 @@
 /* Host memory of the fast kind. */
 #include "src/core/status.h"
 #include "src/memory/blocks.h"
-#include "src/runtime/device_state.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -21,46 +20,46 @@ static int compare_addresses(const void *first, const void *second)
     return start - other_start >= other->bytes;
 }
 
-xover_status host_block_create(xover_context *ctx, size_t bytes, struct host_block **out)
+/* calloc leaves the pages of a large block untouched until they are used. */
+xover_status host_block_create(size_t bytes, struct host_block **out)
 {
     size_t alignment = bytes < MIN_PINNED_BYTES ? SHARE_ALIGNMENT : PAGE_BYTES;
-    struct host_block *block = bytes <= PTRDIFF_MAX - PAGE_BYTES ? calloc(1, sizeof *block) : NULL;
+    struct host_block *block =
+        bytes <= PTRDIFF_MAX - 2 * PAGE_BYTES ? calloc(1, sizeof *block) : NULL;
     if (block) {
         block->bytes = bytes ? (bytes + alignment - 1) / alignment * alignment : alignment;
-        block->data = aligned_alloc(alignment, block->bytes);
+        block->allocation = calloc(1, block->bytes + alignment);
     }
-    if (!block || !block->data) {
+    if (!block || !block->allocation) {
         free(block);
         return fail(XOVER_ERROR_MEMORY, "out of host memory, for %zu bytes", bytes);
     }
-    LIST_INSERT_HEAD(&ctx->host_blocks, block, link);
+    block->data = (char *)block->allocation + -(uintptr_t)block->allocation % alignment;
     *out = block;
     return XOVER_OK;
 }
 
-void host_block_destroy(xover_context *ctx, struct host_block *block)
+void host_block_destroy(struct memory *memory, struct host_block *block)
 {
     for (uint32_t rest = block->pinned_devices; rest; rest &= rest - 1) {
-        struct device_state *device = ctx->devices[first_device(rest)];
-        if (!is_barred_by_fork(ctx, device->backend))
+        struct device_state *device = memory->devices->of[first_device(rest)];
+        if (device_may_be_called(device))
             device->driver->unpin(device->handle, block->pins[device->id]);
     }
-    if (block->is_public) {
-        tdelete(block, &ctx->public_host_blocks, compare_addresses);
-        ctx->host_block_count--;
-    }
-    LIST_REMOVE(block, link);
-    free(block->data);
+    free(block->allocation);
     free(block);
 }
 
-struct host_block *host_block_find(xover_context *ctx, const void *address)
+struct host_block *host_block_find(struct memory *memory, const void *address)
 {
-    if (!ctx->host_block_count)
+    if (!memory->host_block_count)
         return NULL;
     struct host_block byte = {.data = (char *)(uintptr_t)address, .bytes = 1};
-    struct host_block *const *found = tfind(&byte, &ctx->public_host_blocks, compare_addresses);
-    return found ? *found : NULL;
+    pthread_mutex_lock(&memory->lock);
+    struct host_block *const *found = tfind(&byte, &memory->host_blocks, compare_addresses);
+    struct host_block *block = found ? *found : NULL;
+    pthread_mutex_unlock(&memory->lock);
+    return block;
 }
 
 bool host_block_is_pinnable(const struct host_block *block)
@@ -70,51 +69,49 @@ bool host_block_is_pinnable(const struct host_block *block)
 
 void host_block_pin(struct host_block *block, struct device_state *device)
 {
-    if (!host_block_is_pinnable(block) || (block->tried_devices & device_bit(device->id)))
+    uint32_t here = device_bit(device->id);
+    if (!host_block_is_pinnable(block) || (atomic_fetch_or(&block->tried_devices, here) & here))
         return;
-    block->tried_devices |= device_bit(device->id);
     if (device->driver->pin(device->handle, block->data, block->bytes, &block->pins[device->id]))
         log_line(LOG_INFO, "%s: host memory stays pageable: %s", device->label, xover_last_error());
     else
-        block->pinned_devices |= device_bit(device->id);
+        block->pinned_devices |= here;
 }
 
-xover_status xover_host_allocate(xover_context *ctx, size_t bytes, void **out)
+xover_status host_allocate(struct memory *memory, size_t bytes, void **out)
 {
-    if (!ctx || !out)
-        return fail_null(ctx ? "out" : "ctx");
     struct host_block *block;
-    *out = NULL;
-    pthread_mutex_lock(&ctx->memory_lock);
-    xover_status status = host_block_create(ctx, bytes, &block);
-    if (!status && !tsearch(block, &ctx->public_host_blocks, compare_addresses)) {
-        host_block_destroy(ctx, block);
-        status = fail_memory();
+    xover_status status = host_block_create(bytes, &block);
+    if (status)
+        return status;
+    pthread_mutex_lock(&memory->lock);
+    bool is_added = tsearch(block, &memory->host_blocks, compare_addresses);
+    pthread_mutex_unlock(&memory->lock);
+    if (!is_added) {
+        host_block_destroy(memory, block);
+        return fail_memory();
     }
-    if (!status) {
-        block->is_public = true;
-        *out = block->data;
-        if (ctx->host_block_count++ == 0)
-            context_changed(ctx);
-    }
-    pthread_mutex_unlock(&ctx->memory_lock);
-    return status;
+    if (memory->host_block_count++ == 0)
+        devices_changed(memory->devices);
+    *out = block->data;
+    return XOVER_OK;
 }
 
-xover_status xover_host_free(xover_context *ctx, void *data)
+bool host_free(struct memory *memory, void *data)
 {
-    if (!data)
-        return XOVER_OK;
-    if (!ctx)
-        return fail(XOVER_ERROR_ARGUMENT, "xover_host_free: ctx is NULL");
-    jobs_drain(&ctx->calls);
-    pthread_mutex_lock(&ctx->memory_lock);
-    struct host_block *block = host_block_find(ctx, data);
-    bool is_known = block && block->data == data;
-    if (is_known)
-        host_block_destroy(ctx, block);
-    pthread_mutex_unlock(&ctx->memory_lock);
-    return is_known ? XOVER_OK
-                    : fail(XOVER_ERROR_ARGUMENT,
-                           "xover_host_free: data is not from this context's xover_host_allocate");
+    struct host_block *block = host_block_find(memory, data);
+    if (!block || block->data != data)
+        return false;
+    pthread_mutex_lock(&memory->lock);
+    tdelete(block, &memory->host_blocks, compare_addresses);
+    pthread_mutex_unlock(&memory->lock);
+    memory->host_block_count--;
+    host_block_destroy(memory, block);
+    return true;
+}
+
+void host_free_all(struct memory *memory)
+{
+    while (memory->host_blocks)
+        host_free(memory, (*(struct host_block **)memory->host_blocks)->data);
 }

@@ -2,176 +2,246 @@
 #include "src/memory/run.h"
 
 #include "src/core/status.h"
-#include "src/runtime/device_state.h"
-#include "src/runtime/trace.h"
+#include "src/os/trace.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-void run_begin(struct run *run, xover_context *ctx, struct use *uses)
+void run_begin(struct run *run, struct memory *memory, struct use *uses)
 {
-    run->ctx = ctx;
+    memset(run, 0, offsetof(struct run, queues));
+    run->memory = memory;
     run->uses = uses;
-    run->use_count = 0;
-    run->queue_devices = run->unwaited = 0;
-    run->spent = NULL;
-    run->suspect = NULL;
-    run->has_touched_outputs = false;
 }
 
-void *run_queue(const struct run *run, const struct device_state *device)
+static struct use *add_use(struct run *run, struct storage *storage, struct window window)
 {
-    return run->queue_devices & device_bit(device->id) ? run->queues[device->id] : device->queue;
-}
-
-static struct use *add_use(struct run *run, xover_buffer *buffer)
-{
-    buffer->latest_use = run->use_count++;
-    struct use *use = &run->uses[buffer->latest_use];
-    use->buffer = buffer;
-    use->initial = buffer->current;
-    use->reading_host = 0;
-    use->is_input = use->is_written = false;
-    use->is_host_intact = buffer->current & HOST;
-    buffer->holders++;
+    struct use *use = &run->uses[run->use_count++];
+    memset(use, 0, offsetof(struct use, transient));
+    use->storage = storage;
+    use->window = window;
     return use;
 }
 
-/* A search is needed only while another run holds the buffer too. */
-static struct use *find_use(const struct run *run, const xover_buffer *buffer)
+static bool is_use_of(const struct use *use, const struct storage *storage, struct window window)
 {
-    if (buffer->latest_use < run->use_count && run->uses[buffer->latest_use].buffer == buffer)
-        return &run->uses[buffer->latest_use];
-    for (size_t i = 0; buffer->holders && i < run->use_count; i++)
-        if (run->uses[i].buffer == buffer)
-            return &run->uses[i];
-    return NULL;
+    return use->storage == storage && memcmp(&use->window, &window, sizeof window) == 0;
 }
 
-xover_status run_meet_buffer(struct run *run, xover_buffer *buffer, struct use **out)
+/* A search is needed only among views, or while another run holds the storage too. */
+static struct use *find_or_add_use(struct run *run, struct storage *storage, struct window window)
 {
-    *out = find_use(run, buffer);
-    if (*out)
-        return XOVER_OK;
-    struct device_state *home = buffer->home;
-    if (home)
-        buffer->current = device_bit(home->id); /* the application may have written it since */
-    *out = add_use(run, buffer);
-    if (!home)
-        return XOVER_OK;
-    if (is_barred_by_fork(run->ctx, home->backend))
-        return device_check(home);
-    if (!(run->queue_devices & device_bit(home->id)))
-        run->queues[home->id] = buffer->queue;
-    run->queue_devices |= device_bit(home->id);
-    run->suspect = home;
-    return run->queues[home->id] == buffer->queue
-               ? XOVER_OK
-               : home->driver->order(home->handle, buffer->queue, run->queues[home->id]);
+    if (storage->latest_use < run->use_count &&
+        is_use_of(&run->uses[storage->latest_use], storage, window))
+        return &run->uses[storage->latest_use];
+    bool has_siblings = false;
+    for (struct use *use = run->uses; storage->holders && use < run->uses + run->use_count; use++) {
+        if (is_use_of(use, storage, window))
+            return use;
+        if (use->storage == storage)
+            has_siblings = use->has_siblings = true;
+    }
+    storage->holders++;
+    storage->latest_use = run->use_count;
+    struct use *use = add_use(run, storage, window);
+    use->has_siblings = has_siblings;
+    return use;
 }
 
-struct use *run_meet_host(struct run *run, const struct region *region)
+xover_status run_hold_window(struct run *run, struct storage *storage, struct window window,
+                             struct use **out)
+{
+    xover_status status = XOVER_OK;
+    pthread_mutex_lock(&storage->lock);
+    while (storage->is_being_evicted)
+        pthread_cond_wait(&storage->changed, &storage->lock);
+    *out = find_or_add_use(run, storage, window);
+    /* The application may have written its device memory since the last run. */
+    for (size_t i = 0; storage->home && i < 2 && !status; i++)
+        status = storage_change(storage, window_part(window, i), 0, device_bit(storage->home->id));
+    pthread_mutex_unlock(&storage->lock);
+    if (status || !storage->home)
+        return status;
+    run_share_queue(run, storage->home, storage->queue, true);
+    return device_may_be_called(storage->home) ? XOVER_OK : device_check(storage->home);
+}
+
+struct use *run_hold_host(struct run *run, struct region region)
 {
     /* Packed rows are one row, so that any view of the same bytes finds them. */
-    bool is_flat = region->stride == region->row_bytes || region->rows <= 1;
-    size_t row_bytes = is_flat ? region->row_bytes * region->rows : region->row_bytes;
-    size_t rows = is_flat ? 1 : region->rows, stride = is_flat ? row_bytes : region->stride;
+    if (region.stride == region.row_bytes || region.rows <= 1) {
+        region.stride = region.row_bytes *= region.rows;
+        region.rows = 1;
+    }
     for (struct use *use = run->uses; use < run->uses + run->use_count; use++)
-        if (use->buffer == &use->transient && (uintptr_t)use->buffer->host == region->begin &&
-            use->buffer->row_bytes == row_bytes && use->buffer->rows == rows &&
-            use->buffer->stride == stride)
+        if (use->storage == &use->transient &&
+            memcmp(&use->transient.layout, &region, sizeof region) == 0)
             return use;
-    xover_buffer *buffer = &run->uses[run->use_count].transient;
-    buffer->ctx = run->ctx;
-    buffer->kind = BUFFER_TRANSIENT;
-    buffer->row_bytes = row_bytes;
-    buffer->rows = rows;
-    buffer->stride = stride;
-    buffer->home = NULL;
-    buffer->host = (void *)region->begin;
-    buffer->host_block = host_block_find(run->ctx, buffer->host);
-    buffer->current = HOST;
-    buffer->block_devices = 0;
-    buffer->holders = 0;
-    return add_use(run, buffer);
+    struct storage *storage = &run->uses[run->use_count].transient;
+    storage_init(storage, run->memory, STORAGE_TRANSIENT, &region);
+    return add_use(run, storage, (struct window){storage_area(storage), 0});
+}
+
+void run_share_queue(struct run *run, const struct device_state *device, void *queue,
+                     bool is_applications)
+{
+    if (!(run->queue_devices & device_bit(device->id)))
+        run->queues[device->id] = (struct run_queue){queue, NULL, NULL, is_applications};
+    run->queue_devices |= device_bit(device->id);
+}
+
+xover_status run_queue(struct run *run, struct device_state *device, void **out)
+{
+    run->suspect = device;
+    if (!(run->queue_devices & device_bit(device->id))) {
+        struct loan *loan;
+        xover_status status = device_borrow(device, LOAN_QUEUE, &loan);
+        if (status)
+            return status;
+        run_share_queue(run, device, loan->handle, false);
+        run->queues[device->id].loan = loan;
+    }
+    *out = run->queues[device->id].handle;
+    return XOVER_OK;
+}
+
+xover_status run_order_queues(struct run *run, bool is_start)
+{
+    xover_status status = XOVER_OK;
+    for (const struct use *use = run->uses; use < run->uses + run->use_count && !status; use++) {
+        struct device_state *home = use->storage->home;
+        void *other = use->storage->queue, *own = home ? run->queues[home->id].handle : other;
+        if (other == own)
+            continue;
+        run->suspect = home;
+        status = home->driver->order(home->handle, is_start ? other : own, is_start ? own : other);
+    }
+    return status;
+}
+
+static xover_status mark(struct run *run, struct device_state *device)
+{
+    struct run_queue *queue = &run->queues[device->id];
+    xover_status status =
+        queue->event ? XOVER_OK : device_borrow(device, LOAN_EVENT, &queue->event);
+    if (!status)
+        status = device->driver->record(device->handle, queue->handle, &queue->event->handle);
+    run->marked |= status ? 0 : device_bit(device->id);
+    return status;
+}
+
+static xover_status wait_on(struct run *run, struct device_state *device)
+{
+    const struct run_queue *queue = &run->queues[device->id];
+    bool is_marked = run->marked & device_bit(device->id);
+    if (queue->loan && !is_marked)
+        return device->driver->wait(device->handle, queue->handle);
+    xover_status status = is_marked ? XOVER_OK : mark(run, device);
+    return status ? status : device->driver->wait_event(device->handle, queue->event->handle);
 }
 
 xover_status run_enqueued(struct run *run, struct device_state *device, const char *span,
                           uint64_t start_ns, size_t bytes)
 {
-    run->unwaited |= device_bit(device->id);
-    if (!run->ctx->is_tracing)
+    if (run->is_captured)
         return XOVER_OK;
-    xover_status status = device->driver->wait(device->handle, run_queue(run, device));
+    run->unwaited |= device_bit(device->id);
+    run->marked &= ~device_bit(device->id);
+    if (!span || !device->list->is_tracing)
+        return XOVER_OK;
+    xover_status status = wait_on(run, device);
     trace_span(span, span, start_ns, "\"device\":\"%s\",\"bytes\":%zu", device->label, bytes);
     return status;
 }
 
+xover_status run_mark(struct run *run)
+{
+    xover_status status = XOVER_OK;
+    for (uint32_t rest = run->unwaited & ~run->marked; rest && !status; rest &= rest - 1) {
+        run->suspect = run->memory->devices->of[first_device(rest)];
+        status = mark(run, run->suspect);
+    }
+    return status;
+}
+
+bool run_poll(struct run *run)
+{
+    for (uint32_t rest = run->unwaited; rest; rest &= rest - 1) {
+        struct device_state *device = run->memory->devices->of[first_device(rest)];
+        bool is_done;
+        if (device->driver->poll_event(device->handle, run->queues[device->id].event->handle,
+                                       &is_done))
+            continue; /* the wait will report it */
+        if (!is_done)
+            return false;
+        run->unwaited &= ~device_bit(device->id);
+    }
+    return true;
+}
+
 xover_status run_wait(struct run *run, uint32_t devices)
 {
-    xover_status first = XOVER_OK;
+    xover_status failure = XOVER_OK;
+    if (!(devices & run->unwaited))
+        return XOVER_OK;
     for (uint32_t rest = devices & run->unwaited; rest; rest &= rest - 1) {
-        struct device_state *device = run->ctx->devices[first_device(rest)];
-        device_add_count(device, XOVER_COUNT_WAITS, 1);
-        xover_status status = device->driver->wait(device->handle, run_queue(run, device));
+        struct device_state *device = run->memory->devices->of[first_device(rest)];
+        device_count(device, XOVER_COUNT_WAITS, 1);
+        xover_status status = wait_on(run, device);
         if (status) {
             device_note_failure(device);
-            first = status;
-            run->suspect = device;
+            failure = status;
         } else {
             run->unwaited &= ~device_bit(device->id);
         }
     }
+    run->downloading &= run->unwaited;
     for (size_t i = 0; i < run->use_count; i++)
         run->uses[i].reading_host &= run->unwaited;
-    return first;
+    return failure;
 }
 
-bool run_undo(struct run *run)
+/* Whether its input is still to be had. */
+static bool let_go(struct run *run, struct use *use, bool has_failed)
 {
-    bool is_recoverable = true;
-    for (struct use *use = run->uses; use < run->uses + run->use_count; use++) {
-        xover_buffer *buffer = use->buffer;
-        uint32_t host = use->is_host_intact ? HOST : 0;
-        if (!use->is_written) {
-            buffer->current = (buffer->current & use->initial) | host;
-            continue;
-        }
-        is_recoverable &= !use->is_input || use->is_host_intact;
-        if (use->is_host_intact || buffer->kind == BUFFER_TRANSIENT)
-            buffer->current = HOST;
+    struct storage *storage = use->storage;
+    bool is_restored = has_failed && use->is_written && use->is_host_intact && !use->is_entangled;
+    block_release(run->memory, use->shared);
+    if (storage == &use->transient) {
+        storage_clear(storage);
+    } else {
+        pthread_mutex_lock(&storage->lock);
+        use_drop_arrivals(use, has_failed);
+        for (size_t i = 0; i < 2 && is_restored; i++)
+            is_restored = storage_change(storage, window_part(use->window, i), 0, HOST) == XOVER_OK;
+        storage->holders--;
+        pthread_mutex_unlock(&storage->lock);
     }
-    run->unwaited = 0;
-    return is_recoverable;
+    return is_restored || !use->is_input || !(use->is_written || use->is_entangled);
 }
 
-void run_end(struct run *run)
+xover_status run_end(struct run *run, xover_status status, bool *has_inputs)
 {
-    for (struct use *use = run->uses; use < run->uses + run->use_count; use++) {
-        xover_buffer *buffer = use->buffer;
-        buffer->holders--;
-        for (uint32_t rest = buffer->block_devices; rest; rest &= rest - 1) {
-            struct block *block = buffer->blocks[first_device(rest)];
-            block->is_pending &= buffer->holders > 0;
-            if (block->kind == BLOCK_SHARED && buffer->current == device_bit(first_device(rest)))
-                buffer->current = HOST; /* after a failure */
-            if (buffer->kind == BUFFER_TRANSIENT || block->kind == BLOCK_SHARED)
-                block_release(buffer_take_block(buffer, first_device(rest)));
-        }
+    if (!status)
+        status = run_wait(run, UINT32_MAX);
+    if (status) {
+        char message[MESSAGE_BYTES] = "";
+        text_append(message, sizeof message, "%s", xover_last_error());
+        if (run->suspect)
+            device_note_failure(run->suspect);
+        run_wait(run, UINT32_MAX); /* the caller may free its arrays as soon as it hears */
+        xover_set_error(status, message);
     }
+    *has_inputs = true;
+    for (struct use *use = run->uses; use < run->uses + run->use_count; use++)
+        *has_inputs &= let_go(run, use, status != XOVER_OK);
     for (struct block *block = run->spent, *next; block; block = next) {
         next = block->next;
-        block_release(block);
+        (run->is_captured ? block_keep_for_graph : block_release)(run->memory, block);
     }
-    run->use_count = 0;
-    run->spent = NULL;
-}
-
-void buffer_free(xover_buffer *buffer)
-{
-    while (buffer->block_devices)
-        block_release(buffer_take_block(buffer, first_device(buffer->block_devices)));
-    if (buffer->kind != BUFFER_HOST && buffer->host_block)
-        host_block_destroy(buffer->ctx, buffer->host_block);
-    LIST_REMOVE(buffer, link);
-    free(buffer);
+    for (uint32_t rest = run->queue_devices; rest; rest &= rest - 1) {
+        struct device_state *device = run->memory->devices->of[first_device(rest)];
+        device_give_back(device, LOAN_QUEUE, run->queues[device->id].loan);
+        device_give_back(device, LOAN_EVENT, run->queues[device->id].event);
+    }
+    return status;
 }

@@ -3,18 +3,8 @@
 
 #include "src/core/status.h"
 #include "src/dispatch/reference.h"
-#include "src/runtime/device_state.h"
 
 #include <stdlib.h>
-
-void recursive_mutex_init(pthread_mutex_t *mutex)
-{
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(mutex, &attributes);
-    pthread_mutexattr_destroy(&attributes);
-}
 
 void context_own(xover_context *ctx, struct owned *owned, void (*release)(struct owned *))
 {
@@ -61,13 +51,11 @@ xover_status table_load(xover_context *ctx, struct table **out)
                  "OpenCL is left alone because %s crashed or hung; remove or repair it, "
                  "then run `xover calibrate`",
                  snapshot->broken_icd);
-    pthread_mutex_lock(&ctx->lock);
     for (size_t i = 0; i < snapshot->device_count; i++) {
         struct device_pattern label;
         if (device_pattern_parse(snapshot->devices[i].label, &label) == XOVER_OK)
-            device_expect(ctx, label);
+            devices_expect(&ctx->devices, label);
     }
-    pthread_mutex_unlock(&ctx->lock);
     *out = table;
     return XOVER_OK;
 }
@@ -137,7 +125,7 @@ xover_status binding_find(xover_context *ctx, const xover_kernel *kernel, struct
     for (size_t i = 0; i < binding->description->default_count; i++) {
         struct device_pattern device;
         if (device_pattern_parse(kernel->defaults[i].device, &device) == XOVER_OK)
-            device_expect(ctx, device);
+            devices_expect(&ctx->devices, device);
     }
     binding->next = ctx->bindings;
     *out = ctx->bindings = binding;

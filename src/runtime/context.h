@@ -1,52 +1,11 @@
-/* A context, and the state that its threads share.
- *
- * Locks are taken in this order: memory_lock, a device's prepare_lock, lock. */
+/* A context: its settings, and the modules that hold its state. */
 #ifndef XOVER_RUNTIME_CONTEXT_H
 #define XOVER_RUNTIME_CONTEXT_H
 
-#include "src/backend/backend.h"
 #include "src/dispatch/choose.h"
-#include "src/os/os.h"
+#include "src/memory/buffer.h"
 #include "src/runtime/jobs.h"
-
-#include <stdatomic.h>
-#include <sys/queue.h>
-
-enum {
-    COUNTER_COUNT = XOVER_COUNT_FALLBACKS + 1,
-    REASON_BYTES = 320
-};
-
-/* A device as this context uses it; its place in the context's list is its device. Until its back
- * end's driver is loaded it is only expected, from the database or because someone named it. */
-struct device_state {
-    xover_context *ctx;
-    size_t id;
-    xover_backend backend;
-    size_t index;
-    char label[LABEL_BYTES];
-    void *foreign_context; /* the application's driver context; NULL for xover's own */
-    const struct backend *driver;
-
-    /* Under the context's lock. `info` does not change once the back end is listed. */
-    struct device_info info;
-    char failure[REASON_BYTES]; /* why it is absent or lost; empty while it is usable */
-
-    pthread_mutex_t prepare_lock; /* for starting, building and setting up */
-    _Atomic bool is_started;
-    struct device *handle;
-    void *queue;
-    _Atomic(struct prepared_variant *) prepared_variants;
-    struct built_program *programs;
-
-    _Atomic(const struct description *) warming; /* in the background; not to be used until done */
-    _Atomic uint64_t forgone_ns;                 /* savings that start-up has stood in the way of */
-    _Atomic uint64_t counters[COUNTER_COUNT];
-
-    /* Under the context's memory_lock. */
-    struct block *idle_blocks;
-    size_t held_bytes;
-};
+#include "src/runtime/prepared_variant.h"
 
 /* Two arrays of which one is written. */
 struct array_pair {
@@ -78,56 +37,39 @@ struct owned {
     void (*release)(struct owned *owned);
 };
 
+/* What puts a device's asynchronous calls in order. It belongs to the call whose turn it is. */
+struct async_order {
+    struct loan *queue; /* for calls without wrapped memory; NULL until there is one */
+    struct loan *event; /* behind the latest call, */
+    void *event_queue;  /* which was on this queue */
+    uint64_t ticket;
+};
+
 struct xover_context {
-    /* Raised by whatever could change a decision, so that threads drop what they remember. */
-    _Atomic uint64_t epoch;
     _Atomic(struct thread_caches *) caches;
-    struct pool *pool;
+    struct device_list devices;
+    struct memory memory;
+    struct programs programs;
+    struct jobs calls, starter;
+    struct async_order async_orders[MAX_DEVICES];
 
     /* Fixed when it is opened. */
     char *path, *profile; /* path is NULL without a database, and `no_path` says why */
     char no_path[REASON_BYTES];
-    bool is_tracing, is_forced, wants_no_database;
+    bool is_forced, wants_no_database;
     struct rule forced;
     xover_start start;
-    size_t cores, max_device_bytes;
-
-    bool is_forked; /* this process is a child of the one that opened it */
+    size_t cores;
     LIST_ENTRY(xover_context) link;
 
-    pthread_mutex_t lock; /* held briefly, and never around a driver */
+    /* Held briefly, never around a driver, and taken before the devices' and the memory's. */
+    pthread_mutex_t lock;
     struct table *table;
     struct binding *bindings;
-    struct device_state *devices[MAX_DEVICES];
-    _Atomic size_t device_count;
-    bool is_listed[MAX_BACKENDS];
-    char absence[MAX_BACKENDS][REASON_BYTES]; /* why a listed back end has no devices */
     uint32_t allowed_indices[MAX_BACKENDS];
     bool allows_integrated;
     LIST_HEAD(, owned) owned;
-
-    struct jobs calls, starter;
-    _Atomic uint64_t last_queued_call; /* the latest ticket that is not yet on a device's queue */
-
-    pthread_mutex_t memory_lock; /* recursive, since a variant's callback runs under it */
-    LIST_HEAD(, xover_buffer) buffers;
-    LIST_HEAD(, host_block) host_blocks;
-    void *public_host_blocks; /* those from xover_host_allocate, in a tsearch tree by address */
-    _Atomic size_t host_block_count; /* of those */
 };
-
-static inline void context_changed(xover_context *ctx)
-{
-    atomic_fetch_add(&ctx->epoch, 1);
-}
-
-static inline void device_add_count(struct device_state *device, xover_counter counter,
-                                    uint64_t amount)
-{
-    atomic_fetch_add_explicit(&device->counters[counter], amount, memory_order_relaxed);
-}
-
-void recursive_mutex_init(pthread_mutex_t *mutex);
 
 void context_own(xover_context *ctx, struct owned *owned, void (*release)(struct owned *));
 void context_disown(xover_context *ctx, struct owned *owned);

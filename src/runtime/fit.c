@@ -3,8 +3,7 @@
 
 #include "src/backend/common.h"
 #include "src/core/text.h"
-#include "src/runtime/device_state.h"
-#include "src/runtime/stage.h"
+#include "src/runtime/call.h"
 
 /* Whether a formula names a dimension that is not a mode. */
 static bool varies_with_size(const struct description *description, const char *formula)
@@ -26,9 +25,9 @@ static size_t amount(const struct formula *formula, const int64_t *variables, in
     return (size_t)(value > least ? value : least);
 }
 
-static xover_status check_least(const struct device_state *device,
-                                const struct prepared_variant *prepared, const int64_t *variables,
-                                size_t index)
+xover_status check_least_geometry(const struct device_state *device,
+                                  const struct prepared_variant *prepared, const int64_t *variables,
+                                  size_t index)
 {
     const struct description *description = prepared->description;
     const struct variant *variant = &description->variants[prepared->schedule.variant];
@@ -42,12 +41,6 @@ static xover_status check_least(const struct device_state *device,
         least.local_bytes = amount(&formulas->local_bytes, variables, 0);
     return check_geometry(given->entry, &least,
                           device->driver->entry_limits(prepared->entries[index]));
-}
-
-xover_status check_least_geometry(const struct device_state *device, const struct stage *stage,
-                                  const int64_t *variables, size_t index)
-{
-    return check_least(device, stage->prepared, variables, index);
 }
 
 /* The limits that schedules are held against. */
@@ -64,7 +57,7 @@ static bool fits(const void *user, const struct schedule *schedule)
     int64_t variables[VARIABLE_COUNT];
     schedule_variables(description, schedule, bounds->shape, variables);
     for (size_t i = 0; i < description->variants[schedule->variant].launch_count; i++)
-        if (check_least(bounds->device, bounds->prepared, variables, i))
+        if (check_least_geometry(bounds->device, bounds->prepared, variables, i))
             return false;
     return true;
 }
@@ -72,24 +65,28 @@ static bool fits(const void *user, const struct schedule *schedule)
 bool schedule_never_fits(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
                          const char *name, const struct schedule *schedule)
 {
-    struct stage stage;
+    struct call call;
+    const struct prepared_variant *prepared;
     struct device_state *device;
-    if (stage_begin(ctx, kernel, shape, NULL, &stage) || device_named(ctx, name, &device))
+    if (call_begin(ctx, kernel, shape, NULL, &call) || device_named(&ctx->devices, name, &device))
         return false;
-    const struct description *description = stage.binding->description;
+    const struct description *description = call.binding->description;
     const struct variant *variant = &description->variants[schedule->variant];
-    if (!variant->given->source || variant_prepare(device, description, schedule, &stage.prepared))
+    if (!variant->given->source ||
+        variant_prepare(&ctx->programs, device, description, schedule, &prepared))
         return false;
-    return !fits(&(struct bounds){device, stage.prepared, shape}, schedule);
+    return !fits(&(struct bounds){device, prepared, shape}, schedule);
 }
 
 /* The first schedule's program stands for those with other macros, which spares building each. */
 void schedule_make_fit(const void *user, size_t device_id, const struct demand *demand,
                        const struct schedule_pattern *pattern, struct schedule *schedule)
 {
-    const struct device_state *device = ((const xover_context *)user)->devices[device_id];
+    const xover_context *ctx = user;
     const struct bounds bounds = {
-        device, prepared_variant_find(device, demand->description, schedule), demand->shape};
+        ctx->devices.of[device_id],
+        prepared_variant_find(&ctx->programs, device_id, demand->description, schedule),
+        demand->shape};
     struct schedule other;
     if (bounds.prepared && !bounds.prepared->failure && !fits(&bounds, schedule) &&
         pattern_complete_if(demand->description, pattern, schedule->variant, demand->shape, 1,

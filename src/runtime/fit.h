@@ -6,12 +6,13 @@
 
 struct demand;
 struct device_state;
-struct stage;
+struct prepared_variant;
 
-/* XOVER_ERROR_UNAVAILABLE if the least that one of the stage's launches asks for, at any size, is
- * too much. The stage has its prepared variant, and `variables` are its schedule's. */
-xover_status check_least_geometry(const struct device_state *device, const struct stage *stage,
-                                  const int64_t *variables, size_t index);
+/* XOVER_ERROR_UNAVAILABLE if the least that one of the variant's launches asks for, at any size, is
+ * too much. `variables` are a schedule's. */
+xover_status check_least_geometry(const struct device_state *device,
+                                  const struct prepared_variant *prepared, const int64_t *variables,
+                                  size_t index);
 
 /* Whether that is so of any launch, with this shape's modes. It builds the schedule's program, and
  * is false if that fails. */

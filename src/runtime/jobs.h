@@ -1,4 +1,5 @@
-/* A thread that does jobs in order, started by the first of them. */
+/* Jobs that finish in order. Each is either deferred to a thread, which the first of them starts,
+ * or launched on a device by its own caller, and then finished by whoever first needs that. */
 #ifndef XOVER_RUNTIME_JOBS_H
 #define XOVER_RUNTIME_JOBS_H
 
@@ -7,36 +8,62 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum job_state {
+    JOB_ADDED,
+    JOB_DEFERRED,
+    JOB_LAUNCHED
+};
+
 struct job {
+    void (*finish)(struct job *job);  /* may free the job */
+    bool (*is_over)(struct job *job); /* if launched: whether finishing would not wait */
+
     struct job *next;
-    void (*run)(struct job *job); /* may free the job */
-    uint32_t float_mode;          /* of the thread that submitted it, in which it runs */
+    uint64_t ticket; /* they count from 1 */
+    enum job_state state;
+    pthread_t caller;
+    uint32_t float_mode; /* the caller's, in which the thread finishes it */
 };
 
 struct jobs {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
-    pthread_t thread;
-    bool is_running, is_stopping;
-    struct job *first, *last;
-    _Atomic uint64_t submitted, finished; /* tickets count from 1 */
+    pthread_cond_t changed, has_work;
+    pthread_t thread, finisher;
+    bool has_thread, is_stopping;
+    bool is_finishing, is_finishing_on_host; /* a job, which is no longer in the list */
+    struct job *first, *last, *first_unlaunched;
+    _Atomic uint64_t added, finished;
+    _Atomic uint64_t wanted; /* the thread finishes the jobs up to this one */
 };
 
-/* Also for a forked child, where the thread and its jobs are gone. */
+/* Also for a forked child, where the thread and the jobs are gone. */
 void jobs_init(struct jobs *jobs);
 
 /* Finishes every job first. */
 void jobs_destroy(struct jobs *jobs);
 
-/* Returns the job's ticket. If no thread can be started, the job is done at once. */
-uint64_t jobs_submit(struct jobs *jobs, struct job *job);
+/* Gives the job its ticket. It must then be deferred or launched. Returns whether it is its turn:
+ * every earlier job is launched or finished. */
+bool jobs_add(struct jobs *jobs, struct job *job);
+void jobs_await_turn(struct jobs *jobs, const struct job *job);
 
-/* Returns at once when called from a job, whose turn comes after the earlier tickets anyway. */
-void jobs_wait(struct jobs *jobs, uint64_t ticket);
+/* If no thread can be started, the job is finished at once. */
+void jobs_defer(struct jobs *jobs, struct job *job);
+/* If `is_watched`, the thread finishes it unless another does so first. */
+void jobs_launch(struct jobs *jobs, struct job *job, bool is_watched);
+
+/* For a launched job that is being finished: whether no later one has been added. If so, later ones
+ * wait for it as for a deferred one. */
+bool jobs_hold_back(struct jobs *jobs);
+
+/* Both finish launched jobs, and say whether those up to `ticket` are finished. Waiting stops short
+ * at a job that this thread is itself in the middle of. */
+bool jobs_wait(struct jobs *jobs, uint64_t ticket);
+bool jobs_poll(struct jobs *jobs, uint64_t ticket);
 
 static inline void jobs_drain(struct jobs *jobs)
 {
-    jobs_wait(jobs, jobs->submitted);
+    jobs_wait(jobs, jobs->added);
 }
 
 #endif

@@ -1,11 +1,11 @@
 /* Builds variants' programs and sets up their callbacks, once for each device. */
 #include "src/runtime/prepared_variant.h"
 
+#include "db/snapshot.h"
 #include "src/core/hash.h"
 #include "src/core/status.h"
 #include "src/os/fork.h"
-#include "src/runtime/device_state.h"
-#include "src/runtime/trace.h"
+#include "src/os/trace.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,11 +25,12 @@ static bool serves(const struct prepared_variant *prepared, const struct descrip
     return true;
 }
 
-const struct prepared_variant *prepared_variant_find(const struct device_state *device,
+const struct prepared_variant *prepared_variant_find(const struct programs *programs,
+                                                     size_t device_id,
                                                      const struct description *description,
                                                      const struct schedule *schedule)
 {
-    const struct prepared_variant *prepared = device->prepared_variants;
+    const struct prepared_variant *prepared = programs->of[device_id].variants;
     while (prepared && !serves(prepared, description, schedule))
         prepared = prepared->next;
     return prepared;
@@ -57,19 +58,19 @@ static uint64_t program_key(const struct device_state *device, const struct prog
     return hash_text(key, source->text);
 }
 
-static xover_status find_program(struct device_state *device, struct program_source *source,
-                                 const struct built_program **out)
+static xover_status find_program(struct programs *programs, struct device_state *device,
+                                 struct program_source *source, const struct built_program **out)
 {
     uint64_t key = program_key(device, source), start_ns = os_now_ns();
-    for (*out = device->programs; *out; *out = (*out)->next)
+    for (*out = programs->of[device->id].built; *out; *out = (*out)->next)
         if ((*out)->key == key)
             return XOVER_OK;
     struct built_program *built = malloc(sizeof *built);
     if (!built)
         return fail_memory();
     os_delay_forks(); /* or a child would inherit SQLite's mutexes locked */
-    void *image = device->ctx->path
-                      ? snapshot_load_image(device->ctx->path, key, &source->image_bytes)
+    void *image = programs->database
+                      ? snapshot_load_image(programs->database, key, &source->image_bytes)
                       : NULL;
     os_allow_forks();
     source->image = image;
@@ -77,21 +78,22 @@ static xover_status find_program(struct device_state *device, struct program_sou
              image ? "its stored image" : "source");
     xover_status status = device->driver->build(device->handle, source, &built->program);
     free(image);
-    if (device->ctx->is_tracing)
+    if (device->list->is_tracing)
         trace_span("compile", "startup", start_ns, "\"kernel\":\"%s\",\"device\":\"%s\"",
                    source->name, device->label);
     if (status) {
         free(built);
         return status;
     }
-    device_add_count(device, XOVER_COUNT_COMPILATIONS, 1);
+    device_count(device, XOVER_COUNT_COMPILATIONS, 1);
     built->key = key;
-    built->next = device->programs;
-    *out = device->programs = built;
+    built->next = programs->of[device->id].built;
+    *out = programs->of[device->id].built = built;
     return XOVER_OK;
 }
 
-static xover_status build(struct device_state *device, struct prepared_variant *prepared)
+static xover_status build(struct programs *programs, struct device_state *device,
+                          struct prepared_variant *prepared)
 {
     const struct variant *variant = &prepared->description->variants[prepared->schedule.variant];
     char texts[XOVER_MAX_PARAMETERS][MACRO_BYTES];
@@ -106,89 +108,19 @@ static xover_status build(struct device_state *device, struct prepared_variant *
         macros[source.macro_count++] = texts[i];
     }
     source.ptx = source.macro_count ? NULL : variant->given->ptx;
-    xover_status status = find_program(device, &source, &prepared->program);
+    xover_status status = find_program(programs, device, &source, &prepared->program);
     for (size_t i = 0; i < variant->launch_count && !status; i++)
         status = device->driver->find_entry(
             prepared->program->program, variant->given->launches[i].entry, &prepared->entries[i]);
     return status;
 }
 
-static xover_status set_up(struct device_state *device, struct prepared_variant *prepared,
-                           const xover_variant *given)
+xover_status callback_enter(struct device_state *device, bool is_forced, xover_work *work)
 {
-    xover_work work = {.queue = device->queue};
-    xover_status status = device->driver->check_callback
-                              ? device->driver->check_callback(device->handle, true)
-                              : XOVER_OK;
-    if (!status)
-        status = device->driver->enter(device->handle, &work);
-    if (status)
-        return status;
-    xover_set_error(XOVER_OK, "its set-up failed");
-    status = given->setup(&work, &prepared->state);
-    device->driver->leave(device->handle);
-    return status;
-}
-
-static xover_status make_ready(struct device_state *device, struct prepared_variant *prepared)
-{
-    const struct variant *variant = &prepared->description->variants[prepared->schedule.variant];
-    if (variant->needs_double && !device->info.has_double)
-        return fail(XOVER_ERROR_UNAVAILABLE, "the device has no double precision");
-    if (variant->given->source)
-        return build(device, prepared);
-    return variant->given->setup ? set_up(device, prepared, variant->given) : XOVER_OK;
-}
-
-/* Running out of memory is the one failure that is not remembered. */
-static xover_status add_prepared_variant(struct device_state *device,
-                                         const struct description *description,
-                                         const struct schedule *schedule,
-                                         const struct prepared_variant **out)
-{
-    struct prepared_variant *prepared = calloc(1, sizeof *prepared);
-    if (!prepared)
-        return fail_memory();
-    prepared->description = description;
-    prepared->schedule = *schedule;
-    prepared->failure = make_ready(device, prepared);
-    if (prepared->failure) {
-        device_note_failure(device);
-        set_message("%s: %s is not usable on %s: %s", description->kernel->name,
-                    description->variants[schedule->variant].given->name, device->label,
-                    xover_last_error());
-        log_line(prepared->failure == XOVER_ERROR_UNAVAILABLE ? LOG_INFO : LOG_WARN, "%s",
-                 xover_last_error());
-        if (prepared->failure != XOVER_ERROR_MEMORY)
-            prepared->message = strdup(xover_last_error());
-        if (!prepared->message) {
-            free(prepared);
-            return XOVER_ERROR_MEMORY;
-        }
-    }
-    prepared->next = device->prepared_variants;
-    device->prepared_variants = prepared;
-    *out = prepared;
-    context_changed(device->ctx);
-    return XOVER_OK;
-}
-
-xover_status variant_prepare(struct device_state *device, const struct description *description,
-                             const struct schedule *schedule, const struct prepared_variant **out)
-{
-    xover_status status = XOVER_OK;
-    *out = prepared_variant_find(device, description, schedule);
-    if (!*out) {
-        status = device_start(device);
-        pthread_mutex_lock(&device->prepare_lock);
-        *out = prepared_variant_find(device, description, schedule);
-        if (!status && !*out)
-            status = add_prepared_variant(device, description, schedule, out);
-        pthread_mutex_unlock(&device->prepare_lock);
-    }
-    if (status)
-        return status;
-    return (*out)->failure ? fail((*out)->failure, "%s", (*out)->message) : XOVER_OK;
+    const struct backend *driver = device->driver;
+    xover_status status =
+        driver->check_callback ? driver->check_callback(device->handle, is_forced) : XOVER_OK;
+    return status ? status : driver->enter(device->handle, work);
 }
 
 static void tear_down(struct device_state *device, const struct prepared_variant *prepared)
@@ -204,21 +136,108 @@ static void tear_down(struct device_state *device, const struct prepared_variant
         device->driver->leave(device->handle);
 }
 
-void prepared_variants_destroy(struct device_state *device)
+static xover_status set_up(struct device_state *device, struct prepared_variant *prepared,
+                           const xover_variant *given)
 {
-    bool may_call = !is_barred_by_fork(device->ctx, device->backend);
-    for (struct prepared_variant *prepared = device->prepared_variants, *next; prepared;
-         prepared = next) {
-        next = prepared->next;
-        if (may_call)
-            tear_down(device, prepared);
-        free(prepared->message);
-        free(prepared);
+    struct loan *queue = NULL;
+    xover_status status =
+        device->driver->is_host ? XOVER_OK : device_borrow(device, LOAN_QUEUE, &queue);
+    xover_work work = {.queue = queue ? queue->handle : NULL};
+    if (!status)
+        status = callback_enter(device, true, &work);
+    if (!status) {
+        xover_set_error(XOVER_OK, "its set-up failed");
+        status = given->setup(&work, &prepared->state);
+        device->driver->leave(device->handle);
     }
-    for (struct built_program *built = device->programs, *next; built; built = next) {
-        next = built->next;
-        if (may_call)
-            device->driver->destroy_program(built->program);
-        free(built);
+    /* What it has enqueued must be over before calls use its state on other queues. */
+    if (!status && queue && (status = device->driver->wait(device->handle, queue->handle)))
+        tear_down(device, prepared);
+    device_give_back(device, LOAN_QUEUE, queue);
+    return status;
+}
+
+static xover_status make_ready(struct programs *programs, struct device_state *device,
+                               struct prepared_variant *prepared)
+{
+    const struct variant *variant = &prepared->description->variants[prepared->schedule.variant];
+    if (variant->needs_double && !device->info.has_double)
+        return fail(XOVER_ERROR_UNAVAILABLE, "the device has no double precision");
+    if (variant->given->source)
+        return build(programs, device, prepared);
+    return variant->given->setup ? set_up(device, prepared, variant->given) : XOVER_OK;
+}
+
+/* Running out of memory is the one failure that is not remembered. */
+static xover_status add_prepared_variant(struct programs *programs, struct device_state *device,
+                                         const struct description *description,
+                                         const struct schedule *schedule,
+                                         const struct prepared_variant **out)
+{
+    struct prepared_variant *prepared = calloc(1, sizeof *prepared);
+    if (!prepared)
+        return fail_memory();
+    prepared->description = description;
+    prepared->schedule = *schedule;
+    prepared->failure = make_ready(programs, device, prepared);
+    if (prepared->failure) {
+        device_note_failure(device);
+        set_message("%s: %s is not usable on %s: %s", description->kernel->name,
+                    description->variants[schedule->variant].given->name, device->label,
+                    xover_last_error());
+        log_line(prepared->failure == XOVER_ERROR_UNAVAILABLE ? LOG_INFO : LOG_WARN, "%s",
+                 xover_last_error());
+        if (prepared->failure != XOVER_ERROR_MEMORY)
+            prepared->message = strdup(xover_last_error());
+        if (!prepared->message) {
+            free(prepared);
+            return XOVER_ERROR_MEMORY;
+        }
+    }
+    prepared->next = programs->of[device->id].variants;
+    programs->of[device->id].variants = prepared;
+    *out = prepared;
+    devices_changed(device->list);
+    return XOVER_OK;
+}
+
+xover_status variant_prepare(struct programs *programs, struct device_state *device,
+                             const struct description *description, const struct schedule *schedule,
+                             const struct prepared_variant **out)
+{
+    xover_status status = XOVER_OK;
+    *out = prepared_variant_find(programs, device->id, description, schedule);
+    if (!*out) {
+        status = device_start(device);
+        pthread_mutex_lock(&device->start_lock);
+        *out = prepared_variant_find(programs, device->id, description, schedule);
+        if (!status && !*out)
+            status = add_prepared_variant(programs, device, description, schedule, out);
+        pthread_mutex_unlock(&device->start_lock);
+    }
+    if (status)
+        return status;
+    return (*out)->failure ? fail((*out)->failure, "%s", (*out)->message) : XOVER_OK;
+}
+
+void programs_destroy(struct programs *programs, const struct device_list *devices)
+{
+    for (size_t i = devices->count; i-- > 0;) {
+        struct device_state *device = devices->of[i];
+        bool may_call = device_may_be_called(device);
+        for (struct prepared_variant *prepared = programs->of[i].variants, *next; prepared;
+             prepared = next) {
+            next = prepared->next;
+            if (may_call)
+                tear_down(device, prepared);
+            free(prepared->message);
+            free(prepared);
+        }
+        for (struct built_program *built = programs->of[i].built, *next; built; built = next) {
+            next = built->next;
+            if (may_call)
+                device->driver->destroy_program(built->program);
+            free(built);
+        }
     }
 }

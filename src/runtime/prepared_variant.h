@@ -2,7 +2,8 @@
 #ifndef XOVER_RUNTIME_PREPARED_VARIANT_H
 #define XOVER_RUNTIME_PREPARED_VARIANT_H
 
-#include "src/runtime/context.h"
+#include "src/backend/device_list.h"
+#include "src/core/schedule.h"
 
 /* Lives as long as the context, and does not change once it is in its device's list. */
 struct prepared_variant {
@@ -22,15 +23,36 @@ struct built_program {
     struct program *program;
 };
 
+struct device_programs {
+    _Atomic(struct prepared_variant *) variants;
+    struct built_program *built;                 /* under the device's start_lock */
+    _Atomic(const struct description *) warming; /* in the background; not to be used until done */
+    _Atomic uint64_t forgone_ns;                 /* savings that start-up has stood in the way of */
+    void *callback_queue; /* the latest of xover's own that a callback was given */
+};
+
+struct programs {
+    const char *database; /* of stored images; may be NULL */
+    struct device_programs of[MAX_DEVICES];
+    /* Callbacks are promised that no two threads enter them at once. Recursive, as they may call
+     * xover. */
+    pthread_mutex_t callback_lock;
+};
+
 /* Takes no lock. NULL if it was never prepared. */
-const struct prepared_variant *prepared_variant_find(const struct device_state *device,
+const struct prepared_variant *prepared_variant_find(const struct programs *programs,
+                                                     size_t device_id,
                                                      const struct description *description,
                                                      const struct schedule *schedule);
 
 /* Starts the device, and builds or sets up, where that is still to do. */
-xover_status variant_prepare(struct device_state *device, const struct description *description,
-                             const struct schedule *schedule, const struct prepared_variant **out);
+xover_status variant_prepare(struct programs *programs, struct device_state *device,
+                             const struct description *description, const struct schedule *schedule,
+                             const struct prepared_variant **out);
 
-void prepared_variants_destroy(struct device_state *device);
+/* Fills in what a callback is told of its device, until the back end's `leave`. */
+xover_status callback_enter(struct device_state *device, bool is_forced, xover_work *work);
+
+void programs_destroy(struct programs *programs, const struct device_list *devices);
 
 #endif

@@ -2,7 +2,7 @@
 #include "src/runtime/process.h"
 
 #include "src/os/fork.h"
-#include "src/runtime/trace.h"
+#include "src/os/trace.h"
 
 #include <stdlib.h>
 
@@ -22,36 +22,37 @@ static pthread_key_t number_key;
 static bool has_number_key;
 static bool is_taken[REUSED_NUMBERS]; /* by number, less 1 */
 static size_t last_number = REUSED_NUMBERS;
-static _Atomic bool is_loaded[MAX_BACKENDS];
-static bool is_inherited[MAX_BACKENDS];
 
 static void before_fork(void)
 {
     pthread_mutex_lock(&lock);
-    for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link))
+    for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link)) {
         pthread_mutex_lock(&ctx->lock);
+        pthread_mutex_lock(&ctx->devices.lock);
+        pthread_mutex_lock(&ctx->memory.lock);
+    }
 }
 
 static void after_fork(void)
 {
-    for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link))
+    for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link)) {
+        pthread_mutex_unlock(&ctx->memory.lock);
+        pthread_mutex_unlock(&ctx->devices.lock);
         pthread_mutex_unlock(&ctx->lock);
+    }
     pthread_mutex_unlock(&lock);
 }
 
 /* The locks that are held around drivers cannot be waited for, so the child makes them anew. */
 static void after_fork_in_child(void)
 {
-    for (size_t i = 0; i < MAX_BACKENDS; i++)
-        is_inherited[i] = is_loaded[i];
+    drivers_after_fork();
     for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link)) {
-        ctx->is_forked = true;
-        recursive_mutex_init(&ctx->memory_lock);
-        for (size_t i = 0; i < ctx->device_count; i++)
-            recursive_mutex_init(&ctx->devices[i]->prepare_lock);
+        devices_after_fork(&ctx->devices);
+        memory_after_fork(&ctx->memory);
+        os_recursive_mutex_init(&ctx->programs.callback_lock);
         jobs_init(&ctx->calls);
         jobs_init(&ctx->starter);
-        context_changed(ctx);
     }
     pthread_mutex_init(&closing_lock, NULL);
     trace_after_fork();
@@ -116,16 +117,6 @@ void process_remove_context(xover_context *ctx)
     pthread_mutex_unlock(&closing_lock);
 }
 
-void process_note_driver(xover_backend backend)
-{
-    is_loaded[backend] = true;
-}
-
-bool process_inherited_driver(xover_backend backend)
-{
-    return is_inherited[backend];
-}
-
 static void finish_jobs(void)
 {
     pthread_mutex_lock(&closing_lock);
@@ -133,14 +124,13 @@ static void finish_jobs(void)
     xover_context *first = LIST_FIRST(&contexts);
     pthread_mutex_unlock(&lock);
     for (xover_context *ctx = first; ctx; ctx = LIST_NEXT(ctx, link)) {
-        jobs_drain(&ctx->calls);
+        jobs_wait(&ctx->calls, ctx->calls.wanted);
         jobs_drain(&ctx->starter);
     }
     pthread_mutex_unlock(&closing_lock);
 }
 
-uint64_t process_submit(struct jobs *jobs, struct job *job)
+void process_watch_exit(void)
 {
     os_before_exit(finish_jobs);
-    return jobs_submit(jobs, job);
 }

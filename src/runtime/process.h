@@ -7,12 +7,8 @@
 void process_add_context(xover_context *ctx);
 void process_remove_context(xover_context *ctx);
 
-/* A driver does not survive fork: a child that uses one hangs or fails. */
-void process_note_driver(xover_backend backend);
-bool process_inherited_driver(xover_backend backend);
-
-/* Submits a job that exit() waits for, before the drivers are torn down under it. */
-uint64_t process_submit(struct jobs *jobs, struct job *job);
+/* Has exit() wait for the jobs that contexts' threads have, before the drivers are torn down. */
+void process_watch_exit(void);
 
 /* A small number that no other living thread has, from 1; 0 until process_thread_number.
  * Not of the quicker initial-exec model, for which dlopen often has no room. */

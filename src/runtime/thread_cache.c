@@ -1,9 +1,8 @@
-/* Makes threads' thread caches, and brings them up to date. */
+/* Makes threads' caches, and brings them up to date. */
 #include "src/runtime/thread_cache.h"
 #include "src/runtime/fit.h"
 
 #include "src/core/status.h"
-#include "src/runtime/device_state.h"
 #include "src/runtime/prepared_variant.h"
 
 #include <stdlib.h>
@@ -60,11 +59,12 @@ static enum readiness readiness_in(const void *user, size_t device_id,
                                    const struct description *description,
                                    const struct schedule *schedule)
 {
-    const struct device_state *device = ((const xover_context *)user)->devices[device_id];
-    const struct prepared_variant *prepared = prepared_variant_find(device, description, schedule);
+    const struct programs *programs = &((const xover_context *)user)->programs;
+    const struct prepared_variant *prepared =
+        prepared_variant_find(programs, device_id, description, schedule);
     if (prepared && prepared->failure)
         return FAILED;
-    return prepared && device->warming != description ? READY : UNPREPARED;
+    return prepared && programs->of[device_id].warming != description ? READY : UNPREPARED;
 }
 
 /* Before the driver is loaded a label is trusted. After, results follow the model, wherever it
@@ -73,7 +73,7 @@ static const struct snapshot_device *results_for(const struct device_state *devi
                                                  const struct snapshot *snapshot)
 {
     const struct snapshot_device *found = NULL;
-    bool is_listed = device->ctx->is_listed[device->backend];
+    bool is_listed = device->list->is_listed[device->backend] && !device->driver->is_host;
     for (size_t i = 0; i < snapshot->device_count; i++) {
         const struct snapshot_device *stored = &snapshot->devices[i];
         if (is_listed && (stored_backend(stored) != device->backend ||
@@ -87,10 +87,10 @@ static const struct snapshot_device *results_for(const struct device_state *devi
     return found;
 }
 
-static bool is_allowed(const struct device_state *device, const struct device_facts *facts)
+static bool is_allowed(const xover_context *ctx, const struct device_state *device,
+                       const struct device_facts *facts)
 {
-    const xover_context *ctx = device->ctx;
-    bool is_integrated = ctx->is_listed[device->backend]
+    bool is_integrated = ctx->devices.is_listed[device->backend]
                              ? device->info.shares_host_memory
                              : facts->results && facts->results->shares_host_memory;
     if (device->driver->loads_icds && ctx->table->snapshot->broken_icd && !device->is_started)
@@ -101,7 +101,8 @@ static bool is_allowed(const struct device_state *device, const struct device_fa
 
 static void refresh(xover_context *ctx, struct thread_cache *cache)
 {
-    cache->epoch = ctx->epoch;
+    pthread_mutex_lock(&ctx->devices.lock);
+    cache->epoch = ctx->devices.epoch;
     ctx->table->holders++;
     table_release(cache->table);
     cache->table = ctx->table;
@@ -116,18 +117,19 @@ static void refresh(xover_context *ctx, struct thread_cache *cache)
                                       .readiness = readiness_in,
                                       .make_fit = schedule_make_fit,
                                       .user = ctx};
-    for (size_t i = 0; i < ctx->device_count; i++) {
-        const struct device_state *device = ctx->devices[i];
+    for (size_t i = 0; i < ctx->devices.count; i++) {
+        const struct device_state *device = ctx->devices.of[i];
         device_set->devices[i] = (struct device_facts){device->backend, device->index,
                                                        results_for(device, ctx->table->snapshot),
                                                        device->info.has_double};
         cache->foreign_devices |= device->foreign_context ? device_bit(i) : 0;
-        if (*device->failure || is_barred_by_fork(ctx, device->backend))
+        if (*device->failure || is_barred_by_fork(&ctx->devices, device->backend))
             continue;
         device_set->usable |= device_bit(i);
-        device_set->allowed |= is_allowed(device, &device_set->devices[i]) ? device_bit(i) : 0;
+        device_set->allowed |= is_allowed(ctx, device, &device_set->devices[i]) ? device_bit(i) : 0;
         device_set->started |= device->is_started ? device_bit(i) : 0;
     }
+    pthread_mutex_unlock(&ctx->devices.lock);
 }
 
 static xover_status enter_locked(xover_context *ctx, size_t number, const xover_kernel *kernel,
@@ -146,7 +148,7 @@ static xover_status enter_locked(xover_context *ctx, size_t number, const xover_
     const struct knowledge *knowledge = table_knowledge(ctx->table, binding->description);
     if (!cache || !knowledge)
         return fail_memory();
-    if (cache->epoch != ctx->epoch)
+    if (cache->epoch != ctx->devices.epoch)
         refresh(ctx, cache);
     *known = (struct cached_kernel){kernel, binding, knowledge};
     cache->kernels[cache->kernel_count < CACHED_KERNELS ? cache->kernel_count++
@@ -191,7 +193,7 @@ xover_status thread_cache_shape(struct thread_cache *cache, const struct binding
     cached->binding = binding;
     cached->dimension_count = count;
     cached->direct = NULL;
-    cached->has_verdict = false;
+    cached->has_decision = false;
     for (size_t i = 0; i < count; i++)
         cached->shape[i] = shape[i];
     return status;

@@ -2,15 +2,11 @@
 #ifndef XOVER_RUNTIME_THREAD_CACHE_H
 #define XOVER_RUNTIME_THREAD_CACHE_H
 
+#include "src/backend/cpu/tiles.h"
 #include "src/core/structs.h"
 #include "src/runtime/context.h"
 #include "src/runtime/layout_check.h"
 #include "src/runtime/process.h"
-
-/* How a CPU function's items are shared among threads. */
-struct tiling {
-    size_t items, tile_items, tiles, threads;
-};
 
 /* All that a decision depends on besides the shape and the epoch. */
 struct situation {
@@ -18,15 +14,6 @@ struct situation {
     uint32_t devices;
     uint32_t reuse;
     struct array_location data[XOVER_MAX_ARGUMENTS];
-    size_t bytes[XOVER_MAX_ARGUMENTS];
-};
-
-struct verdict {
-    struct choice wanted; /* once devices are started */
-    bool has_moved, has_ready;
-    struct choice moved; /* a better one, if moving the buffers cost nothing */
-    double move_ns;      /* what it does cost */
-    struct choice ready; /* the best that owes no start-up, if either of those owes any */
 };
 
 /* A shape that the thread has called with. */
@@ -36,17 +23,19 @@ struct cached_shape {
     size_t dimension_count;
     uint64_t shape[XOVER_MAX_DIMENSIONS];
 
-    /* For plain calls on host arrays that go straight to the CPU; else `direct` is NULL. */
+    /* For calls on host memory that go straight to the CPU; else `direct` is NULL. */
     const xover_variant *direct;
+    uint64_t direct_rule_key; /* of the options for which it does */
+    bool takes_buffers;       /* it would too if the arrays were buffers, held only by the host */
     void *state;
     struct tiling tiling;
     int64_t parameters[XOVER_MAX_PARAMETERS];
     struct layout_check check;
     struct extents extents;
 
-    bool has_verdict;
+    bool has_decision;
     struct situation situation;
-    struct verdict verdict;
+    struct decision decision;
 };
 
 enum {
@@ -89,8 +78,9 @@ static inline struct thread_cache *thread_cache_if_fresh(xover_context *ctx)
     const struct thread_caches *caches = atomic_load_explicit(&ctx->caches, memory_order_acquire);
     size_t number = thread_number;
     struct thread_cache *cache = number < caches->capacity ? caches->of[number] : NULL;
-    return cache && cache->epoch == atomic_load_explicit(&ctx->epoch, memory_order_relaxed) ? cache
-                                                                                            : NULL;
+    return cache && cache->epoch == atomic_load_explicit(&ctx->devices.epoch, memory_order_relaxed)
+               ? cache
+               : NULL;
 }
 
 /* This thread's thread cache, brought up to date, and what it knows of a kernel. */

@@ -1,7 +1,7 @@
 /* Forecasts a call's time before it is made, so that a hopeless or needless one is not. */
 #include "tuner/supervisor/tuning.h"
 
-#include "src/execute/launch.h"
+#include "src/backend/cpu/tiles.h"
 
 #include <math.h>
 

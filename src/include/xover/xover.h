@@ -222,7 +222,8 @@ XOVER_API xover_status xover_decide(xover_context *ctx, const xover_kernel *kern
 
 /* A context's asynchronous calls run in the order made. Their host arrays belong to xover until
  * they finish; whatever uses their buffers waits by itself. A call with wrapped device memory is
- * on that memory's stream or queue by the time it returns. */
+ * on that memory's stream or queue by the time it returns, and its event stands for nothing that is
+ * put there later. */
 
 /* Whether xover_event_wait would return at once. */
 XOVER_API bool xover_event_done(const xover_event *event);
@@ -248,9 +249,16 @@ XOVER_API xover_status xover_buffer_create(xover_context *ctx, size_t row_bytes,
 XOVER_API xover_status xover_buffer_wrap(xover_context *ctx, void *data, size_t row_bytes,
                                          size_t rows, size_t stride, xover_buffer **out);
 
+/* A rectangle of a buffer or view, as a buffer: the same bytes, with the same stride. It keeps them
+ * alive until it is destroyed too. Views that overlap count as overlapping arrays; threads may
+ * write those that do not at once. */
+XOVER_API xover_status xover_buffer_view(xover_buffer *buffer, size_t first_byte, size_t row_bytes,
+                                         size_t first_row, size_t rows, xover_buffer **out);
+
 /* Makes the host copy current and gives its address, to be used with `access` until the buffer is
  * next passed to xover. XOVER_WRITE promises to write all of it. Rows are packed, unless the buffer
- * wraps host memory with a stride. Wrapped device memory gives XOVER_READ only. */
+ * wraps host memory with a stride; a view's are as far apart as its parent's. Wrapped device memory
+ * gives XOVER_READ only. */
 XOVER_API xover_status xover_buffer_host(xover_buffer *buffer, xover_access access, void **data);
 
 /* Makes a copy current on a device, starting it if need be, ahead of the calls that will use it. */
@@ -272,9 +280,10 @@ XOVER_API xover_status xover_host_free(xover_context *ctx, void *data);
  * buffers must outlive the pipeline's last run. */
 XOVER_API xover_status xover_pipeline_create(xover_context *ctx, xover_pipeline **out);
 
-/* Replaces one argument of a stage, by its name, for the runs that follow. */
-XOVER_API xover_status xover_pipeline_set(xover_pipeline *pipeline, size_t stage,
-                                          const char *argument, xover_value value);
+/* Replaces one argument of a stage, or with xover_u64 one dimension, for the runs that follow. The
+ * next run checks them. */
+XOVER_API xover_status xover_pipeline_set(xover_pipeline *pipeline, size_t stage, const char *name,
+                                          xover_value value);
 
 /* Runs every stage, on the devices that give the least total cost. With a NULL `event` it returns
  * when they have finished; otherwise the pipeline is left alone until the event is waited for. */

@@ -186,7 +186,7 @@ static void list_offers(const struct study *study, const struct ladder *ladder,
         devices[i] = (struct device_facts){.backend = stored_backend(results), .results = results};
     }
     data_resident(study->description, ladder_residency(study, ladder), data);
-    struct demand demand = {study->description, stop->shape, &extents, data, NULL, 1};
+    struct demand demand = {study->description, stop->shape, &extents, data, 1};
     offers_list(table, devices, device_bit(device), &demand, out);
 }
 

@@ -1,12 +1,9 @@
 /* Writes a choice out as the public xover_decision. */
-#include "src/runtime/stage.h"
-
-#include "src/core/structs.h"
-#include "src/runtime/device_state.h"
+#include "src/api/decision.h"
 
 #include <string.h>
 
-xover_status decision_write(const xover_context *ctx, const struct description *description,
+xover_status decision_write(const xover_context *ctx, const struct call *call,
                             const struct choice *choice, xover_decision *out)
 {
     xover_decision whole = {.source = choice->source,
@@ -16,8 +13,8 @@ xover_status decision_write(const xover_context *ctx, const struct description *
                             .run_ns = choice->run_ns,
                             .download_ns = choice->movement.download_ns,
                             .startup_ns = choice->startup_ns};
-    memcpy(whole.device, ctx->devices[choice->device_id]->label, sizeof whole.device);
+    memcpy(whole.device, ctx->devices.of[choice->device_id]->label, sizeof whole.device);
     memcpy(whole.parameters, choice->schedule.parameters, sizeof whole.parameters);
-    schedule_format(description, &choice->schedule, whole.schedule);
+    schedule_format(call->binding->description, &choice->schedule, whole.schedule);
     return STRUCT_WRITE(xover_decision, &whole, out);
 }

@@ -1,6 +1,6 @@
 /* The Chrome trace-event file that XOVER_TRACE names, shared by the process's contexts. */
-#ifndef XOVER_RUNTIME_TRACE_H
-#define XOVER_RUNTIME_TRACE_H
+#ifndef XOVER_OS_TRACE_H
+#define XOVER_OS_TRACE_H
 
 #include <stdbool.h>
 #include <stdint.h>

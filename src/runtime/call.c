@@ -1,21 +1,27 @@
 /* Checks a call before anything runs, and says what is wrong with it. */
-#include "src/runtime/stage.h"
+#include "src/runtime/call.h"
 
-#include "src/core/hash.h"
 #include "src/core/status.h"
 #include "src/core/structs.h"
-#include "src/memory/buffer.h"
 
 #include <string.h>
 
-xover_status check_struct(const char *type, const void *given, size_t our_size)
+xover_status options_rule(const xover_context *ctx, const char *device, const char *schedule,
+                          struct rule *out, bool *is_forced)
 {
-    xover_options whole;
-    return struct_read(type, FIRST_SIZE_xover_options, our_size, given, &whole);
+    xover_status status = rule_parse(device, schedule, out);
+    if (status)
+        return status;
+    if (!out->has_device && ctx->is_forced) {
+        out->has_device = true;
+        out->device = ctx->forced.device;
+    }
+    *is_forced = out->has_device || out->schedule.count || *out->schedule.variant;
+    return XOVER_OK;
 }
 
 static xover_status take_options(const xover_context *ctx, const xover_call_options *given,
-                                 struct stage *stage)
+                                 struct call *call)
 {
     xover_call_options whole;
     const xover_call_options *options = &whole;
@@ -25,24 +31,18 @@ static xover_status take_options(const xover_context *ctx, const xover_call_opti
     if (!status && options->decision)
         status = STRUCT_CHECK_ROOM(xover_decision, options->decision);
     if (!status)
-        status = rule_parse(options->device, options->schedule, &stage->forced);
+        status =
+            options_rule(ctx, options->device, options->schedule, &call->forced, &call->is_forced);
     if (status)
         return status;
-    struct rule *rule = &stage->forced;
-    if (!rule->has_device && ctx->is_forced) {
-        rule->has_device = true;
-        rule->device = ctx->forced.device;
-    }
-    stage->is_forced = rule->has_device || rule->schedule.count || *rule->schedule.variant;
-    stage->rule_key =
-        stage->is_forced ? hash_text(hash_text(1, options->device), options->schedule) : 0;
-    stage->keep_on_stream = options->keep_on_stream;
-    stage->reuse = options->reuse;
+    call->rule_key = options_rule_key(options);
+    call->keep_on_stream = options->keep_on_stream;
+    call->reuse = options->reuse;
     return XOVER_OK;
 }
 
-xover_status stage_begin(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
-                         const xover_call_options *options, struct stage *out)
+xover_status call_begin(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
+                        const xover_call_options *options, struct call *out)
 {
     struct thread_cache *cache;
     struct cached_kernel known;
@@ -60,26 +60,10 @@ xover_status stage_begin(xover_context *ctx, const xover_kernel *kernel, const u
     out->binding = known.binding;
     memcpy(out->shape, cached->shape, sizeof out->shape);
     out->extents = cached->extents;
-    out->has_buffers = out->is_all_wrapped = false;
+    out->has_buffers = out->has_host_arrays = false;
     out->home = NULL;
-    out->choice = (struct choice){0};
-    out->prepared = NULL;
-    out->shared = 0;
     status = take_options(ctx, options, out);
     return status ? fail(status, "%s: %s", kernel->name, xover_last_error()) : XOVER_OK;
-}
-
-/* An argument without rows is one run of bytes. A stride is harmless if the run lies within one
- * row, or is a whole number of packed rows. The caller's row length is not given, so padded rows
- * whose bytes happen to add up to whole strides cannot be told from those. */
-static bool pads_run(size_t stride, size_t run_bytes)
-{
-    return stride && stride < run_bytes && run_bytes % stride;
-}
-
-bool stride_is_usable(const struct argument *argument, size_t stride, struct extent extent)
-{
-    return argument->given->rows ? stride >= extent.row_bytes : !pads_run(stride, extent.row_bytes);
 }
 
 static xover_status check_host_array(const struct argument *argument, const xover_value *value,
@@ -115,18 +99,20 @@ static xover_status check_buffer_layout(const struct argument *argument, const x
     const xover_buffer *buffer = value->buffer;
     const char *name = argument->given->name;
     bool has_rows = argument->given->rows != NULL;
+    struct rectangle area = buffer->area;
+    size_t stride = area.height == 1 ? area.width : buffer->storage->layout.stride;
     bool fits = buffer_fits(buffer, extent, has_rows);
-    if (!fits && !has_rows && extent.row_bytes <= buffer_bytes(buffer))
+    if (!fits && !has_rows && extent.row_bytes <= area.width * area.height)
         return fail(XOVER_ERROR_ARGUMENT,
                     "%s has no rows, but its buffer's rows of %zu bytes are padded to %zu; pass a "
                     "packed buffer, or make a call for each row",
-                    name, buffer->row_bytes, buffer->stride);
+                    name, area.width, stride);
     if (!fits)
         return fail(
             XOVER_ERROR_ARGUMENT,
             "%s is too small: the shape needs %zu x %zu bytes, and the buffer has %zu x %zu", name,
-            extent.rows, extent.row_bytes, buffer->rows, buffer->row_bytes);
-    size_t own_stride = has_rows && buffer->rows == 1 ? extent.row_bytes : buffer->stride;
+            extent.rows, extent.row_bytes, area.height, area.width);
+    size_t own_stride = has_rows && area.height == 1 ? extent.row_bytes : stride;
     bool would_matter = has_rows ? value->stride && extent.rows > 1 && extent.row_bytes
                                  : pads_run(value->stride, extent.row_bytes);
     if (would_matter && value->stride != own_stride)
@@ -137,48 +123,51 @@ static xover_status check_buffer_layout(const struct argument *argument, const x
     return XOVER_OK;
 }
 
-static xover_status check_buffer(const xover_context *ctx, struct stage *stage, size_t index,
+static xover_status check_buffer(const xover_context *ctx, struct call *call, size_t index,
                                  struct region *region)
 {
-    const struct argument *argument = &stage->binding->description->arguments[index];
-    const xover_buffer *buffer = stage->values[index].buffer;
+    const struct argument *argument = &call->binding->description->arguments[index];
+    const xover_buffer *buffer = call->values[index].buffer;
     const char *name = argument->given->name;
-    struct extent extent = stage->extents.of[index];
+    struct extent extent = call->extents.of[index];
     if (buffer->ctx != ctx)
         return fail(XOVER_ERROR_ARGUMENT, "%s is a buffer of another xover context", name);
-    xover_status status = check_buffer_layout(argument, &stage->values[index], extent);
+    xover_status status = check_buffer_layout(argument, &call->values[index], extent);
     if (status)
         return status;
     *region = buffer_region(buffer, extent);
-    size_t stride =
-        buffer_view_stride(buffer, buffer->home ? buffer->home->id : MAX_DEVICES, extent);
+    const struct storage *storage = buffer->storage;
+    struct device_state *home = storage->home;
+    size_t stride = buffer_stride(buffer, home ? home->id : MAX_DEVICES, extent);
     if ((argument->given->rows && stride % argument->element_bytes) ||
-        (buffer->home && region->begin % argument->element_bytes))
+        storage_offset(storage, MAX_DEVICES, buffer->area) % argument->element_bytes ||
+        (home && region->begin % argument->element_bytes))
         return fail(XOVER_ERROR_ARGUMENT,
                     "%s is a buffer whose rows are not aligned to its %zu-byte "
                     "elements",
                     name, argument->element_bytes);
-    if (buffer->home && stage->home && buffer->home != stage->home)
+    if (home && call->home && home != call->home)
         return fail(XOVER_ERROR_ARGUMENT,
                     "%s is memory of another driver context (on %s) than the arguments before it "
                     "(on %s)",
-                    name, buffer->home->label, stage->home->label);
-    if (buffer->home)
-        stage->home = buffer->home;
+                    name, home->label, call->home->label);
+    if (home)
+        call->home = home;
     return XOVER_OK;
 }
 
-static xover_status check_pair(const struct stage *stage, struct array_pair pair,
+static xover_status check_pair(const struct call *call, struct array_pair pair,
                                const struct region *regions)
 {
-    const struct description *description = stage->binding->description;
+    const struct description *description = call->binding->description;
     const char *output = description->arguments[pair.output].given->name;
     const char *other = description->arguments[pair.other].given->name;
     const struct region *one = &regions[pair.output], *two = &regions[pair.other];
-    bool is_same = stage->values[pair.output].buffer == stage->values[pair.other].buffer &&
-                   one->begin == two->begin && one->row_bytes == two->row_bytes &&
-                   one->rows == two->rows && (one->stride == two->stride || one->rows == 1);
-    if (pair.may_be_same && stage->shape[description->in_place_index])
+    bool is_same =
+        value_storage(call->values[pair.output]) == value_storage(call->values[pair.other]) &&
+        one->begin == two->begin && one->row_bytes == two->row_bytes && one->rows == two->rows &&
+        (one->stride == two->stride || one->rows == 1);
+    if (pair.may_be_same && call->shape[description->in_place_index])
         return is_same ? XOVER_OK
                        : fail(XOVER_ERROR_ARGUMENT,
                               "in place, %s must be the very same array as %s, stride and all",
@@ -202,30 +191,28 @@ static xover_status check_scalars(const struct description *description, const x
     return XOVER_OK;
 }
 
-xover_status stage_take_arguments(xover_context *ctx, struct stage *stage,
-                                  const xover_value *values)
+xover_status call_take_arguments(xover_context *ctx, struct call *call, const xover_value *values)
 {
-    const struct binding *binding = stage->binding;
+    const struct binding *binding = call->binding;
     const struct description *description = binding->description;
     if (!values)
         return fail(XOVER_ERROR_ARGUMENT, "%s: arguments is NULL", description->kernel->name);
-    memmove(stage->values, values, description->argument_count * sizeof *values);
-    stage->has_buffers = false;
-    stage->is_all_wrapped = true;
-    stage->home = NULL;
+    memmove(call->values, values, description->argument_count * sizeof *values);
+    call->has_buffers = call->has_host_arrays = false;
+    call->home = NULL;
     struct region regions[XOVER_MAX_ARGUMENTS];
-    xover_status status = check_scalars(description, stage->values);
-    for (size_t k = 0; k < binding->array_count && !status && !stage->extents.is_empty; k++) {
+    xover_status status = check_scalars(description, call->values);
+    for (size_t k = 0; k < binding->array_count && !status && !call->extents.is_empty; k++) {
         size_t i = binding->arrays[k];
-        xover_buffer *buffer = stage->values[i].buffer;
-        status = buffer ? check_buffer(ctx, stage, i, &regions[i])
-                        : check_host_array(&description->arguments[i], &stage->values[i],
-                                           stage->extents.of[i], &regions[i]);
-        stage->has_buffers |= buffer != NULL;
-        stage->is_all_wrapped &= buffer && buffer->home;
+        xover_buffer *buffer = call->values[i].buffer;
+        status = buffer ? check_buffer(ctx, call, i, &regions[i])
+                        : check_host_array(&description->arguments[i], &call->values[i],
+                                           call->extents.of[i], &regions[i]);
+        call->has_buffers |= buffer != NULL;
+        call->has_host_arrays |= buffer == NULL;
     }
-    for (size_t i = 0; i < binding->pair_count && !status && !stage->extents.is_empty; i++)
-        status = check_pair(stage, binding->pairs[i], regions);
+    for (size_t i = 0; i < binding->pair_count && !status && !call->extents.is_empty; i++)
+        status = check_pair(call, binding->pairs[i], regions);
     return status ? fail(status, "%s: %s", description->kernel->name, xover_last_error())
                   : XOVER_OK;
 }

@@ -1,6 +1,6 @@
 /* Writes the trace: a JSON array with an event on each line. Every write replaces the closing
  * bracket and ends with another, so the file is whole whenever the process stops. */
-#include "src/runtime/trace.h"
+#include "src/os/trace.h"
 
 #include "src/core/status.h"
 #include "src/os/os.h"
