@@ -88,14 +88,30 @@ static void fill_grid(const struct model *model, const struct cost_table *table,
     }
 }
 
+/* A device that was never timed from the host is priced by its transfer curves alone. */
+static bool has_host_times(const struct cost_table *table, const struct grid *grid,
+                           size_t contender)
+{
+    for (size_t i = 0; i < table->count; i++)
+        for (size_t row = 0; table->contenders[i]->device == table->contenders[contender]->device &&
+                             row < grid->shape_count;
+             row++)
+            if (grid->cells[row * grid->column_count + table->host_columns[i]].ns > 0)
+                return true;
+    return false;
+}
+
 static void share_transfers(const struct cost_table *table, struct grid *grid)
 {
     struct surface_pair pairs[MAX_TABLE_CONTENDERS];
+    size_t count = 0;
     for (size_t i = 0; i < table->count; i++)
-        pairs[i] = (struct surface_pair){table->contenders[i]->stored->device, i,
-                                         table->host_columns[i] ? table->host_columns[i] : i};
+        if (!table->host_columns[i] || has_host_times(table, grid, i))
+            pairs[count++] =
+                (struct surface_pair){table->contenders[i]->stored->device, i,
+                                      table->host_columns[i] ? table->host_columns[i] : i};
     for (size_t row = 0; row < grid->shape_count; row++)
-        surface_share_transfers(grid->cells + row * grid->column_count, pairs, table->count);
+        surface_share_transfers(grid->cells + row * grid->column_count, pairs, count);
 }
 
 static double least_ns(const struct cost_table *table, const struct grid *grid, size_t row,
