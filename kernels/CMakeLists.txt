@@ -10,7 +10,7 @@ set(kernels
   sum_f32
   histogram_u8
   blur_u8
-  sgemm
+  blas
   nbody_f32
 )
 
@@ -21,11 +21,14 @@ target_include_directories(xover_kernel_objects PRIVATE ${CMAKE_CURRENT_BINARY_D
 
 set(each_kernel "")
 foreach(kernel IN LISTS kernels)
-  string(APPEND each_kernel " X(${kernel})")
+  set(names ${kernel})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${kernel}/kernel.cmake)
     include(${kernel}/kernel.cmake)
+    list(TRANSFORM names REPLACE ".+" " X(\\0)")
+    string(APPEND each_kernel ${names})
     continue()
   endif()
+  string(APPEND each_kernel " X(${kernel})")
   file(GLOB sources CONFIGURE_DEPENDS ${kernel}/*.c)
   file(GLOB cpu CONFIGURE_DEPENDS ${kernel}/cpu*.c)
   file(GLOB headers CONFIGURE_DEPENDS ${kernel}/*.h vector.h arithmetic.h)

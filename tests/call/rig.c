@@ -97,7 +97,7 @@ static struct store *open_store(const struct world *world)
 }
 
 enum {
-    MAX_POINTS = 128,
+    MAX_POINTS = 256,
     MAX_LINES = 4
 };
 

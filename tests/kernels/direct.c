@@ -4,13 +4,12 @@
  * It needs only the C library, so that it can be built for another processor and emulated.
  *
  *     test_kernels_direct [MAX_SIZE [RANDOM_TRIALS]] */
+#include "kernels/builtin.h"
 #include "src/core/status.h"
 #include "src/os/os.h"
 #include "tests/kernels/trials.h"
 #include "tuner/inputs.h"
 #include "tuner/trial.h"
-
-#include <xover/kernels.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -192,7 +191,9 @@ int main(int argc, char **argv)
     double max_size = argc > 1 ? strtod(argv[1], NULL) : 300000;
     size_t random_count = argc > 2 ? strtoul(argv[2], NULL, 10) : 40;
     int status = EXIT_SUCCESS;
-    for (const xover_kernel *const *kernel = xover_builtin_kernels(); *kernel; kernel++) {
+    const xover_kernel *kernels[MAX_BUILT_IN_KERNELS];
+    const size_t count = list_every_built_in_kernel(kernels);
+    for (const xover_kernel **kernel = kernels; kernel < kernels + count; kernel++) {
         struct description *description;
         if (description_create(*kernel, &description) != XOVER_OK) {
             puts(xover_last_error());

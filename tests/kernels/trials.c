@@ -26,8 +26,10 @@ bool tall_trial(const struct description *description, size_t argument, struct t
         for (size_t i = 0; i < description->axis_count; i++)
             out->shape[description->axes[i]] = i == tall ? TALL_ROWS : 2;
         struct extents extents;
-        if (shape_extents(description, out->shape, &extents) == XOVER_OK &&
-            extents.of[argument].rows == TALL_ROWS)
+        bool is_thin = shape_extents(description, out->shape, &extents) == XOVER_OK;
+        for (size_t i = 0; is_thin && i < description->argument_count; i++)
+            is_thin = extents.of[i].rows < TALL_ROWS || extents.of[i].row_bytes < TALL_ROWS;
+        if (is_thin && extents.of[argument].rows == TALL_ROWS)
             return true;
     }
     return false;

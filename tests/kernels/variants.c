@@ -1,6 +1,7 @@
 /* Checks every variant of every built-in kernel against its reference, on one device.
  *
  *     test_kernels_cpu [DEVICE [MAX_SIZE [RANDOM_TRIALS [tall|short [KERNEL]]]]] */
+#include "kernels/builtin.h"
 #include "src/os/os.h"
 #include "src/runtime/fit.h"
 #include "tests/kernels/trials.h"
@@ -217,7 +218,11 @@ int main(int argc, char **argv)
     static struct CMUnitTest tests[MAX_KERNELS];
     static char names[MAX_KERNELS][MAX_KERNEL_NAME_LENGTH + 32];
     size_t count = 0;
-    for (const xover_kernel *const *kernel = xover_builtin_kernels();
+    /* On a device, BLAS's other routines have only libraries, which tests/blas checks. */
+    const xover_kernel *every[MAX_BUILT_IN_KERNELS + 1] = {0};
+    list_every_built_in_kernel(every);
+    for (const xover_kernel *const *kernel =
+             strcmp(run.device, "cpu") == 0 ? every : xover_builtin_kernels();
          *kernel && count < MAX_KERNELS; kernel++) {
         if (argc > 5 && strcmp(argv[5], (*kernel)->name) != 0)
             continue;

@@ -30,6 +30,7 @@ struct options {
     bool json;             /* --json */
     double budget_s;       /* --budget, positive; 0 if not given */
     bool force;            /* --force */
+    bool blas;             /* --blas */
     bool cold;             /* --cold */
     double interval_s;     /* --interval; 0 if not given */
     struct words shapes;   /* --shape, as typed: see shape_read */

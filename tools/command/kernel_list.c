@@ -2,6 +2,7 @@
 #include "tools/command/kernel_list.h"
 
 #include "db/store.h"
+#include "kernels/blas/call.h"
 #include "tools/command/names.h"
 #include "tuner/catalog.h"
 
@@ -57,6 +58,14 @@ static int add_module(struct invocation *invocation, const char *path)
     return status;
 }
 
+static const xover_kernel *blas_kernel_named(const char *name)
+{
+    for (size_t i = 0; i < ROUTINE_COUNT; i++)
+        if (strcmp(blas_traits[i].kernel->name, name) == 0)
+            return blas_traits[i].kernel;
+    return NULL;
+}
+
 /* A database that cannot be read adds none: the command says why, if that matters to it. */
 static int add_described(struct invocation *invocation)
 {
@@ -70,7 +79,9 @@ static int add_described(struct invocation *invocation)
         xover_kernel *kernel;
         if (find(invocation, name))
             continue;
-        if (catalog_from_json(store_cell(table, i, "description")->text, &kernel))
+        if (blas_kernel_named(name))
+            status = add(invocation, blas_kernel_named(name), ORIGIN_BUILT_IN);
+        else if (catalog_from_json(store_cell(table, i, "description")->text, &kernel))
             complain_that("%s is left out until it is calibrated again: %s", name,
                           xover_last_error());
         else
@@ -114,17 +125,23 @@ int kernel_list_fill(struct invocation *invocation, bool runs_kernels)
     int status = EXIT_DONE;
     for (size_t i = 0; i < options->modules.count && status == EXIT_DONE; i++)
         status = add_module(invocation, options->modules.items[i]);
-    if (options->modules.count && !options->kernels.count)
+    if (options->modules.count && !options->kernels.count && !options->blas)
         return status;
     for (const xover_kernel *const *kernel = xover_builtin_kernels(); *kernel; kernel++)
         if (status == EXIT_DONE && !find(invocation, (*kernel)->name))
             status = add(invocation, *kernel, ORIGIN_BUILT_IN);
+    /* BLAS's other routines are there only for those who ask, or have calibrated them. */
+    for (size_t i = 0; i < ROUTINE_COUNT && (options->blas || options->kernels.count); i++)
+        if (status == EXIT_DONE && !find(invocation, blas_traits[i].kernel->name))
+            status = add(invocation, blas_traits[i].kernel, ORIGIN_BUILT_IN);
     if (status == EXIT_DONE && !runs_kernels)
         status = add_described(invocation);
 
     size_t kept = 0;
     for (size_t i = 0; i < options->kernels.count && status == EXIT_DONE; i++)
         status = keep_named(invocation, options->kernels.items[i], runs_kernels, &kept);
+    for (size_t i = 0; i < ROUTINE_COUNT && options->blas && status == EXIT_DONE; i++)
+        status = keep_named(invocation, blas_traits[i].kernel->name, runs_kernels, &kept);
     while (kept && invocation->kernel_count > kept)
         release(&invocation->kernels[--invocation->kernel_count]);
     return status;

@@ -1,9 +1,9 @@
 /* The xover command: finds the command named, prepares its invocation, and runs it. */
+#include "kernels/builtin.h"
 #include "tools/command/kernel_list.h"
 #include "tools/command/names.h"
 #include "tools/command/options.h"
 
-#include <xover/kernels.h>
 #include <xover/tuner.h>
 
 #include <errno.h>
@@ -152,10 +152,8 @@ static int run(int count, char **words)
 
 int main(int argc, char **argv)
 {
-    const xover_kernel *const *kernels = xover_builtin_kernels();
-    size_t kernel_count = 0;
-    while (kernels[kernel_count])
-        kernel_count++;
+    const xover_kernel *kernels[MAX_BUILT_IN_KERNELS];
+    const size_t kernel_count = list_every_built_in_kernel(kernels);
     xover_hand_over(kernels, kernel_count);
 
     /* A limit on file size is then a full disk, which the database survives and explains. */

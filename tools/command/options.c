@@ -36,6 +36,8 @@ static const struct option OPTIONS[] = {
      "the database; default $XOVER_DB, then $XDG_DATA_HOME/xover/xover.db"},
     {"--kernel", "NAME", LIST, AT(kernels), "audit calibrate explain kernels report show status",
      "only this kernel; may be repeated"},
+    {"--blas", NULL, FLAG, AT(blas), "audit calibrate kernels report show status",
+     "only the kernels that `xover run` uses"},
     {"--module", "LIBRARY", LIST, AT(modules), "audit calibrate explain kernels report show status",
      "take the kernels from this shared library"},
     {"--profile", "NAME", PROFILE, AT(profile), "audit calibrate explain report show status",

@@ -123,6 +123,19 @@ XOVER_API xover_status xover_sgemm_with(xover_context *ctx, xover_layout layout,
                                         const xover_call_options *options);
 XOVER_API const xover_kernel *xover_sgemm_kernel(void);
 
+/* The same in double precision, as cblas_dgemm. */
+XOVER_API xover_status xover_dgemm(xover_context *ctx, xover_layout layout,
+                                   xover_transpose transpose_a, xover_transpose transpose_b,
+                                   size_t m, size_t n, size_t k, double alpha, const double *a,
+                                   size_t lda, const double *b, size_t ldb, double beta, double *c,
+                                   size_t ldc);
+XOVER_API xover_status xover_dgemm_with(xover_context *ctx, xover_layout layout,
+                                        xover_transpose transpose_a, xover_transpose transpose_b,
+                                        size_t m, size_t n, size_t k, double alpha, xover_value a,
+                                        xover_value b, double beta, xover_value c,
+                                        const xover_call_options *options);
+XOVER_API const xover_kernel *xover_dgemm_kernel(void);
+
 /* Gravity between all pairs, with G = 1. A body is x, y, z and mass; an acceleration is x, y, z:
  * the sum over the other bodies of mass * d / (|d|^2 + softening^2)^(3/2), where d leads to the
  * other body. Bodies at the very same place do not pull each other. */

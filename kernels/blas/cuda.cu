@@ -1,18 +1,24 @@
-/* sgemm in CUDA, for machines without cuBLAS: a block of 16 x 16 threads makes a square of C in
+/* gemm in CUDA, for machines without cuBLAS: a block of 16 x 16 threads makes a square of C in
  * registers, from slabs of A and B that pass through shared memory. */
 typedef unsigned long long u64;
+typedef REAL real;
+
+struct __align__(16) real4
+{
+    real x, y, z, w;
+};
 
 enum {
     SIDE = 16, /* of a block, in threads */
     THREADS = SIDE * SIDE,
     DEPTH = 8,  /* of a slab, along k */
     SPAN = 64,  /* the rows or columns of C that a quad from each thread covers */
-    PADDING = 4 /* floats that keep a slab's transposed stores in different banks */
+    PADDING = 4 /* reals that keep a slab's transposed stores in different banks */
 };
 
 /* A as m lines of k, or B as n lines of k, however it is stored. */
 struct operand {
-    const float *data;
+    const real *data;
     u64 lead, lines;
     bool is_along_k; /* neighbours in memory differ in k */
 };
@@ -25,7 +31,7 @@ template <int TILE> static __device__ uint2 place_in_slab(const operand &from, i
 }
 
 template <int TILE>
-static __device__ void fetch(float *values, const operand &from, u64 first_line, u64 first_k, u64 k)
+static __device__ void fetch(real *values, const operand &from, u64 first_line, u64 first_k, u64 k)
 {
 #pragma unroll
     for (int load = 0; load < TILE * DEPTH / THREADS; load++) {
@@ -37,8 +43,7 @@ static __device__ void fetch(float *values, const operand &from, u64 first_line,
 }
 
 template <int TILE>
-static __device__ void stage(float (*slab)[TILE + PADDING], const float *values,
-                             const operand &from)
+static __device__ void stage(real (*slab)[TILE + PADDING], const real *values, const operand &from)
 {
 #pragma unroll
     for (int load = 0; load < TILE * DEPTH / THREADS; load++) {
@@ -47,12 +52,11 @@ static __device__ void stage(float (*slab)[TILE + PADDING], const float *values,
     }
 }
 
-template <int CELLS>
-static __device__ void read_cells(float *cells, const float *slab_row, int lane)
+template <int CELLS> static __device__ void read_cells(real *cells, const real *slab_row, int lane)
 {
 #pragma unroll
     for (int i = 0; i < CELLS; i += 4) {
-        const float4 quad = *(const float4 *)(slab_row + i / 4 * SPAN + 4 * lane);
+        const real4 quad = *(const real4 *)(slab_row + i / 4 * SPAN + 4 * lane);
         cells[i] = quad.x;
         cells[i + 1] = quad.y;
         cells[i + 2] = quad.z;
@@ -60,39 +64,39 @@ static __device__ void read_cells(float *cells, const float *slab_row, int lane)
     }
 }
 
-static __device__ void update_quad(float *c, u64 room, const float *sums, float alpha, float beta)
+static __device__ void update_quad(real *c, u64 room, const real *sums, real alpha, real beta)
 {
-    float4 quad = make_float4(alpha * sums[0], alpha * sums[1], alpha * sums[2], alpha * sums[3]);
-    if (room >= 4 && (u64)c % sizeof quad == 0) {
+    real4 quad = {alpha * sums[0], alpha * sums[1], alpha * sums[2], alpha * sums[3]};
+    if (room >= 4 && (u64)c % alignof(real4) == 0) {
         if (beta != 0) {
-            const float4 old = *(const float4 *)c;
-            quad = make_float4(fmaf(beta, old.x, quad.x), fmaf(beta, old.y, quad.y),
-                               fmaf(beta, old.z, quad.z), fmaf(beta, old.w, quad.w));
+            const real4 old = *(const real4 *)c;
+            quad = {fma(beta, old.x, quad.x), fma(beta, old.y, quad.y), fma(beta, old.z, quad.z),
+                    fma(beta, old.w, quad.w)};
         }
-        *(float4 *)c = quad;
+        *(real4 *)c = quad;
         return;
     }
 #pragma unroll
     for (int i = 0; i < 4; i++)
         if (i < room)
-            c[i] = beta != 0 ? fmaf(beta, c[i], alpha * sums[i]) : alpha * sums[i];
+            c[i] = beta != 0 ? fma(beta, c[i], alpha * sums[i]) : alpha * sums[i];
 }
 
 /* The next slabs are on their way from memory while the present ones are multiplied. */
 template <int TILE>
-static __device__ void multiply(float alpha, operand a, operand b, u64 k, float beta, float *c,
+static __device__ void multiply(real alpha, operand a, operand b, u64 k, real beta, real *c,
                                 u64 c_lead)
 {
     constexpr int CELLS = TILE / SIDE, LOADS = TILE * DEPTH / THREADS;
-    __shared__ __align__(16) float a_slabs[2][DEPTH][TILE + PADDING];
-    __shared__ __align__(16) float b_slabs[2][DEPTH][TILE + PADDING];
+    __shared__ __align__(16) real a_slabs[2][DEPTH][TILE + PADDING];
+    __shared__ __align__(16) real b_slabs[2][DEPTH][TILE + PADDING];
     const unsigned tiles_across = (unsigned)((b.lines + TILE - 1) / TILE);
     const u64 top = (u64)(blockIdx.x / tiles_across) * TILE;
     const u64 left = (u64)(blockIdx.x % tiles_across) * TILE;
     const int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
     const bool has_cells = top + 4 * y < a.lines && left + 4 * x < b.lines;
 
-    float sums[CELLS][CELLS] = {}, a_next[LOADS], b_next[LOADS];
+    real sums[CELLS][CELLS] = {}, a_next[LOADS], b_next[LOADS];
     fetch<TILE>(a_next, a, top, 0, k);
     fetch<TILE>(b_next, b, left, 0, k);
     for (u64 first_k = 0; first_k < k; first_k += DEPTH) {
@@ -106,13 +110,13 @@ static __device__ void multiply(float alpha, operand a, operand b, u64 k, float 
             continue;
 #pragma unroll
         for (int depth = 0; depth < DEPTH; depth++) {
-            float a_cells[CELLS], b_cells[CELLS];
+            real a_cells[CELLS], b_cells[CELLS];
             read_cells<CELLS>(a_cells, a_slabs[turn][depth], y);
             read_cells<CELLS>(b_cells, b_slabs[turn][depth], x);
 #pragma unroll
             for (int i = 0; i < CELLS * CELLS; i++)
                 sums[i / CELLS][i % CELLS] =
-                    fmaf(a_cells[i / CELLS], b_cells[i % CELLS], sums[i / CELLS][i % CELLS]);
+                    fma(a_cells[i / CELLS], b_cells[i % CELLS], sums[i / CELLS][i % CELLS]);
         }
     }
 #pragma unroll
@@ -126,15 +130,15 @@ static __device__ void multiply(float alpha, operand a, operand b, u64 k, float 
 }
 
 /* With an alpha of 0, neither A nor B is read. */
-#define SGEMM_ENTRY(name, tile)                                                                   \
-    extern "C" __global__ void __launch_bounds__(THREADS)                                         \
-        name(float alpha, const float *a, u64 a_stride, const float *b, u64 b_stride, float beta, \
-             float *c, u64 c_stride, u64 m, u64 n, u64 k, u64 transpose_a, u64 transpose_b)       \
-    {                                                                                             \
-        multiply<tile>(alpha, {a, a_stride / sizeof *a, m, !transpose_a},                         \
-                       {b, b_stride / sizeof *b, n, !!transpose_b}, alpha != 0 ? k : 0, beta, c,  \
-                       c_stride / sizeof *c);                                                     \
+#define GEMM_ENTRY(name, tile)                                                                   \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                        \
+        name(real alpha, const real *a, u64 a_stride, const real *b, u64 b_stride, real beta,    \
+             real *c, u64 c_stride, u64 m, u64 n, u64 k, u64 transpose_a, u64 transpose_b)       \
+    {                                                                                            \
+        multiply<tile>(alpha, {a, a_stride / sizeof *a, m, !transpose_a},                        \
+                       {b, b_stride / sizeof *b, n, !!transpose_b}, alpha != 0 ? k : 0, beta, c, \
+                       c_stride / sizeof *c);                                                    \
     }
 
-SGEMM_ENTRY(sgemm_64, 64)
-SGEMM_ENTRY(sgemm_128, 128)
+GEMM_ENTRY(gemm_64, 64)
+GEMM_ENTRY(gemm_128, 128)

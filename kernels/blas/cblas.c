@@ -1,5 +1,7 @@
-/* sgemm by the machine's CBLAS, with whatever threads the application has set it to use. */
-#include "kernels/sgemm/libraries.h"
+/* BLAS's routines by the machine's CBLAS, with whatever threads the application has set it to use.
+ */
+#include "kernels/blas/blocked.h"
+#include "kernels/blas/libraries.h"
 #include "src/core/status.h"
 #include "src/os/driver.h"
 #include "src/os/os.h"
@@ -8,7 +10,7 @@
 #include <stdio.h>
 
 enum {
-    /* Products of up to so many multiplications stay on the calling thread, in OpenBLAS. */
+    /* Real products of up to so many multiplications stay on the calling thread, in OpenBLAS. */
     MAX_UNTHREADED_SIZE = 64 * 64 * 64,
     /* The library starts a thread for each core, and so may the other processes of a job, which
      * share the limit and start at the same moment. */
@@ -16,8 +18,7 @@ enum {
 };
 
 struct functions {
-    void (*sgemm)(int layout, int transpose_a, int transpose_b, int m, int n, int k, float alpha,
-                  const void *a, int lda, const void *b, int ldb, float beta, void *c, int ldc);
+    void (*routines[ROUTINE_COUNT])(void);
     const char *(*version)(void);
 };
 
@@ -68,11 +69,12 @@ static bool watch_forks(void)
     return is_made && pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }
 
+#define SYMBOL(name, NAME, ...) {"cblas_" #name, offsetof(struct functions, routines[NAME]), false},
+
 static bool try_library(const char *file, const char *version_function, struct functions *out)
 {
     const struct os_symbol symbols[] = {
-        {"cblas_sgemm", offsetof(struct functions, sgemm), false},
-        {version_function, offsetof(struct functions, version), false}};
+        {version_function, offsetof(struct functions, version), false}, FOR_EACH_ROUTINE(SYMBOL)};
     void *library = os_library_open(file);
     if (!library || os_library_bind(library, symbols, XOVER_COUNT(symbols), out))
         return false;
@@ -111,7 +113,7 @@ static xover_status check_limits(void)
     else if (!os_thread_start(&trial, do_nothing, NULL) || pthread_join(trial, NULL) != 0)
         hazard = "ends a process that cannot start threads";
     return hazard ? fail(XOVER_ERROR_UNAVAILABLE,
-                         "sgemm: the CBLAS %s; lift the limit, or use another schedule", hazard)
+                         "the CBLAS %s; lift the limit, or use another schedule", hazard)
                   : XOVER_OK;
 }
 
@@ -122,59 +124,92 @@ static xover_status load_if_safe(void)
     if (status)
         return status;
     pthread_once(&once, load);
-    return cblas.sgemm
+    return cblas.version
                ? XOVER_OK
-               : fail(XOVER_ERROR_UNAVAILABLE, "sgemm: neither OpenBLAS nor BLIS could be loaded");
+               : fail(XOVER_ERROR_UNAVAILABLE, "neither OpenBLAS nor BLIS could be loaded");
 }
 
-const char *sgemm_cblas_version(void)
+const char *blas_cblas_version(void)
 {
     return load_if_safe() == XOVER_OK ? version : NULL;
 }
 
-xover_status sgemm_cblas_setup(const xover_work *work, void **state)
+xover_status blas_cblas_setup(const xover_work *work, void **state)
 {
     (void)work;
     *state = NULL;
     return load_if_safe();
 }
 
-/* The widest of our own variants, on this thread. */
-static void multiply_without_library(const xover_work *work)
+#define CALL_GEMM(scalar, alpha, beta)                                                             \
+    ((void (*)(int, int, int, int, int, int, scalar, const void *, int, const void *, int, scalar, \
+               void *, int))function)(call->layout, call->transpose_a, call->transpose_b, m, n, k, \
+                                      alpha, call->a, lda, call->b, (int)call->ldb, beta, call->c, \
+                                      ldc)
+#define CALL_SYRK(real, member)                                                                \
+    ((void (*)(int, int, int, int, int, real, const void *, int, real, void *, int))function)( \
+        call->layout, call->triangle, call->transpose_a, n, k, call->alpha.member[0], call->a, \
+        lda, call->beta.member[0], call->c, ldc)
+#define CALL_TRSM(real, member)                                                                    \
+    ((void (*)(int, int, int, int, int, int, int, real, const void *, int, void *, int))function)( \
+        call->layout, call->side, call->triangle, call->transpose_a, call->diagonal, m, n,         \
+        call->alpha.member[0], call->a, lda, call->c, ldc)
+
+static void call_library(const struct blas_call *call)
 {
-    const int64_t tile_h = 384;
-    xover_work own = *work;
-    own.parameters = &tile_h;
-    cpu_function *widest = NULL;
-#define CONSIDER(unit, unit_needed)        \
-    if ((unit_needed) <= os_vector_unit()) \
-        widest = sgemm_##unit;
-    XOVER_FOR_EACH_UNIT(CONSIDER)
-    const size_t down = (work->shape[M] + (size_t)tile_h - 1) / (size_t)tile_h;
-    widest(&own, 0, down * ((work->shape[N] + TILE_COLUMNS - 1) / TILE_COLUMNS));
+    void (*function)(void) = cblas.routines[call->routine];
+    const int m = (int)call->m, n = (int)call->n, k = (int)call->k;
+    const int lda = (int)call->lda, ldc = (int)call->ldc;
+    switch (call->routine) {
+    case SGEMM:
+        CALL_GEMM(float, call->alpha.f32[0], call->beta.f32[0]);
+        break;
+    case DGEMM:
+        CALL_GEMM(double, call->alpha.f64[0], call->beta.f64[0]);
+        break;
+    case SSYRK:
+        CALL_SYRK(float, f32);
+        break;
+    case DSYRK:
+        CALL_SYRK(double, f64);
+        break;
+    case STRSM:
+        CALL_TRSM(float, f32);
+        break;
+    case DTRSM:
+        CALL_TRSM(double, f64);
+        break;
+    default:
+        CALL_GEMM(const void *, &call->alpha, &call->beta);
+    }
 }
 
-xover_status sgemm_cblas(const xover_work *work)
+static xover_status run(enum blas_routine routine, const xover_work *work)
 {
-    const xover_value *arguments = work->arguments;
-    const int m = (int)work->shape[M], n = (int)work->shape[N], k = (int)work->shape[K];
-    const int lda = leading_dimension(work, A), ldb = leading_dimension(work, B);
-    const int ldc = leading_dimension(work, C);
-    const uintptr_t address_bits =
-        (uintptr_t)arguments[A].data | (uintptr_t)arguments[B].data | (uintptr_t)arguments[C].data;
+    const struct blas_traits *traits = &blas_traits[routine];
+    struct blas_call call;
+    const bool has_leads = blas_from_kernel(routine, work, &call);
+    const uintptr_t address_bits = (uintptr_t)call.a | (uintptr_t)call.b | (uintptr_t)call.c;
+    const bool is_aligned = address_bits % (traits->type == XOVER_F32 ? 4 : 8) == 0;
     /* With an alpha of 0, some of OpenBLAS's kernels still pass on a NaN from A or B. */
-    if (!lda || !ldb || !ldc || address_bits % sizeof(float) != 0 || is_forked_child ||
-        arguments[ALPHA].f32 == 0 || k == 0) {
-        multiply_without_library(work);
+    if (!has_leads || !is_aligned || is_forked_child || blas_is_zero(routine, &call.alpha) ||
+        (traits->operation != BLAS_TRSM && call.k == 0)) {
+        blas_run_own_code(routine, work);
         return XOVER_OK;
     }
-    const bool is_locked =
-        (double)m * n * k > MAX_UNTHREADED_SIZE && pthread_rwlock_rdlock(&fork_lock) == 0;
-    cblas.sgemm(XOVER_ROW_MAJOR, (int)transpose_of(work, TRANSPOSE_A),
-                (int)transpose_of(work, TRANSPOSE_B), m, n, k, arguments[ALPHA].f32,
-                arguments[A].data, lda, arguments[B].data, ldb, arguments[BETA].f32,
-                arguments[C].data, ldc);
+    const bool is_unthreaded =
+        (routine == SGEMM || routine == DGEMM) &&
+        (double)call.m * (double)call.n * (double)call.k <= MAX_UNTHREADED_SIZE;
+    const bool is_locked = !is_unthreaded && pthread_rwlock_rdlock(&fork_lock) == 0;
+    call_library(&call);
     if (is_locked)
         pthread_rwlock_unlock(&fork_lock);
     return XOVER_OK;
 }
+
+#define DEFINE_CALLBACK(name, NAME, ...)              \
+    xover_status name##_cblas(const xover_work *work) \
+    {                                                 \
+        return run(NAME, work);                       \
+    }
+FOR_EACH_ROUTINE(DEFINE_CALLBACK)

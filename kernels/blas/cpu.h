@@ -1,0 +1,189 @@
+/* gemm on the CPU, for one precision and vector unit: how the work is cut up. A block takes k a
+ * slab at a time. Each slab of A stays in the second-level cache while panels of B pass by it. */
+#ifndef XOVER_KERNELS_BLAS_CPU_H
+#define XOVER_KERNELS_BLAS_CPU_H
+
+#include "kernels/blas/blas.h"
+#include "kernels/blas/pack.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Where B is read only once, it is read so many rows at a time, which the processor follows. */
+    STREAMED_ROWS = 16,
+    /* Copying A pays once so many panels use it, unless it lies within a few pages already. */
+    PANELS_TO_PACK_A = 4,
+    COMPACT_BYTES = 131072
+};
+
+/* Some rows and columns of the product, over a stretch of k, and where they go. */
+struct block {
+    size_t top, rows, left, columns, first_k, end_k;
+    char *c;
+    size_t c_stride;
+    real alpha, beta;
+};
+
+static void multiply_slab(const xover_work *work, const struct block *block, size_t first_k,
+                          struct product *product)
+{
+    const xover_value *b = &work->arguments[B];
+    const bool is_transposed = work->shape[TRANSPOSE_B];
+    const bool is_compact = b->stride * work->shape[K] <= PANEL_BYTES / 2;
+    _Alignas(LINE_BYTES) real panel[DEPTH][PATCH_COLUMNS];
+    for (size_t x = 0; x < block->columns; x += PATCH_COLUMNS) {
+        const size_t left = block->left + x;
+        product->columns = min_size(PATCH_COLUMNS, block->columns - x);
+        product->c = block->c + x * sizeof(real);
+        product->b = (const char *)panel;
+        product->b_depth_step = sizeof panel[0];
+        if (is_transposed) {
+            pack_transposed_b(panel, (const char *)row_of(b, left) + first_k * sizeof(real),
+                              b->stride, product->columns, product->depth);
+        } else {
+            const char *source = (const char *)row_of(b, first_k) + left * sizeof(real);
+            const bool is_last = x + PATCH_COLUMNS >= block->columns;
+            product->next_b =
+                (uintptr_t)source +
+                (is_last ? product->depth * b->stride - x * sizeof(real) : PANEL_ROW_BYTES);
+            product->next_b_step = b->stride;
+            product->next_b_lines =
+                (product->columns * sizeof(real) + LINE_BYTES - 1) / LINE_BYTES + 1;
+            /* Packing does not pay for a panel that is read once, or lies close together already.
+             */
+            if (product->columns % WIDTH == 0 &&
+                (block->rows <= PATCH_ROWS || is_compact || b->stride <= PANEL_ROW_BYTES)) {
+                product->b = source;
+                product->b_depth_step = b->stride;
+            } else {
+                pack_b(panel, source, b->stride, product->columns, product->depth);
+            }
+        }
+        multiply_panel(product);
+    }
+}
+
+/* NULL where A is better used in place, which is also what happens if memory runs out. */
+static char *room_for_a(const xover_work *work, const struct block *block)
+{
+    const bool is_transposed = work->shape[TRANSPOSE_A];
+    const size_t lines =
+        is_transposed ? min_size(DEPTH, block->end_k - block->first_k) : block->rows;
+    const size_t bytes = lines * work->arguments[A].stride;
+    const bool pays = is_transposed ? bytes > COMPACT_BYTES / 2
+                                    : bytes > 4 * COMPACT_BYTES &&
+                                          block->columns >= PANELS_TO_PACK_A * PATCH_COLUMNS;
+    return pays && block->rows > PATCH_ROWS
+               ? aligned_alloc(LINE_BYTES, (block->rows / PATCH_ROWS + 1) * PACKED_PATCH_BYTES)
+               : NULL;
+}
+
+static void multiply_block(const xover_work *work, const struct block *block)
+{
+    const xover_value *a = &work->arguments[A];
+    const bool is_transposed = work->shape[TRANSPOSE_A];
+    const size_t row_step = is_transposed ? sizeof(real) : a->stride;
+    const size_t depth_step = is_transposed ? a->stride : sizeof(real);
+    const bool is_streamed = block->rows <= PATCH_ROWS && !work->shape[TRANSPOSE_B] &&
+                             block->columns > 2 * PATCH_COLUMNS;
+    const size_t depth = is_streamed ? STREAMED_ROWS : DEPTH;
+    char *packed = room_for_a(work, block);
+    for (size_t first = block->first_k; first < block->end_k; first += depth) {
+        struct product product = {.a = (const char *)a->data + block->top * row_step +
+                                       first * depth_step,
+                                  .a_patch_step = PATCH_ROWS * row_step,
+                                  .a_row_step = row_step,
+                                  .a_depth_step = depth_step,
+                                  .c_row_step = block->c_stride,
+                                  .rows = block->rows,
+                                  .depth = min_size(depth, block->end_k - first),
+                                  .alpha = block->alpha,
+                                  .beta = first == block->first_k ? block->beta : 1};
+        if (packed && is_transposed)
+            pack_transposed_a(packed, &product);
+        else if (packed)
+            pack_a(packed, &product);
+        multiply_slab(work, block, first, &product);
+    }
+    free(packed);
+}
+
+/* For when there is no product to add, and A and B must not be read. */
+static void scale_block(const struct block *block)
+{
+    for (size_t y = 0; y < block->rows; y++) {
+        char *c = block->c + y * block->c_stride;
+        for (size_t x = 0; x < block->columns; x++, c += sizeof(real)) {
+            const real value = block->beta != 0 ? block->beta * load_one(c) : 0;
+            memcpy(c, &value, sizeof value);
+        }
+    }
+}
+
+/* Where one of `count` nearly equal parts of a length starts, in whole multiples of a unit. */
+static size_t start_of_part(size_t part, size_t count, size_t length, size_t unit)
+{
+    if (part == 0 || part == count)
+        return part ? length : 0;
+    const size_t units = (length + unit - 1) / unit;
+    return min_size((part * (units / count) + min_size(part, units % count)) * unit, length);
+}
+
+static void multiply_tiles(const xover_work *work, size_t begin, size_t end)
+{
+    const size_t m = work->shape[M], n = work->shape[N];
+    const size_t tile_h = (size_t)work->parameters[TILE_H],
+                 tile_w = (size_t)work->parameters[TILE_W];
+    const size_t down = m <= tile_h ? 1 : (m + tile_h - 1) / tile_h;
+    const size_t across = n <= tile_w ? 1 : (n + tile_w - 1) / tile_w;
+    for (size_t tile = begin; tile < end; tile++) {
+        const size_t y = tile / across, x = tile % across;
+        struct block block = {.top = start_of_part(y, down, m, PATCH_ROWS),
+                              .left = start_of_part(x, across, n, PATCH_COLUMNS),
+                              .end_k = work->shape[K],
+                              .c_stride = work->arguments[C].stride,
+                              .alpha = load_one(&work->arguments[ALPHA]),
+                              .beta = load_one(&work->arguments[BETA])};
+        block.rows = start_of_part(y + 1, down, m, PATCH_ROWS) - block.top;
+        block.columns = start_of_part(x + 1, across, n, PATCH_COLUMNS) - block.left;
+        block.c = (char *)row_of(&work->arguments[C], block.top) + block.left * sizeof(real);
+        if (block.alpha == 0 || block.end_k == 0)
+            scale_block(&block);
+        else
+            multiply_block(work, &block);
+    }
+}
+
+static void multiply_along_k(const xover_work *work, size_t begin, size_t end)
+{
+    const struct block block = {.rows = work->shape[M],
+                                .columns = work->shape[N],
+                                .first_k = begin * STRETCH_OF_K,
+                                .end_k = min_size(end * STRETCH_OF_K, work->shape[K]),
+                                .c = work->partial,
+                                .c_stride = work->shape[N] * sizeof(real),
+                                .alpha = load_one(&work->arguments[ALPHA])};
+    if (block.alpha == 0)
+        scale_block(&block);
+    else
+        multiply_block(work, &block);
+}
+
+static void add_partial_products(const xover_work *work, const char *partials, size_t count)
+{
+    const size_t n = work->shape[N];
+    const real beta = load_one(&work->arguments[BETA]);
+    for (size_t y = 0; y < work->shape[M]; y++) {
+        for (size_t x = 0; x < n; x += WIDTH) {
+            const size_t some = min_size(WIDTH, n - x);
+            char *c = (char *)row_of(&work->arguments[C], y) + x * sizeof(real);
+            reals sum = beta != 0 ? load_some_reals(c, some) * beta : spread(0);
+            for (size_t i = 0; i < count; i++)
+                sum += load_some_reals(
+                    partials + (i * MAX_PARTIAL_ELEMENTS + y * n + x) * sizeof(real), some);
+            store_some_reals(c, sum, some);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* sgemm on the CPU, for one vector unit. */
+#include "kernels/blas/single.h"
+
+#include "kernels/blas/cpu.h"
+
+void XOVER_UNIT(sgemm)(const xover_work *work, size_t begin, size_t end)
+{
+    multiply_tiles(work, begin, end);
+}
+
+void XOVER_UNIT(sgemm_along_k)(const xover_work *work, size_t begin, size_t end)
+{
+    multiply_along_k(work, begin, end);
+}
+
+void XOVER_UNIT(sgemm_combine)(const xover_work *work, const void *partials, size_t count)
+{
+    add_partial_products(work, partials, count);
+}
