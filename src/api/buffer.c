@@ -111,6 +111,9 @@ xover_status xover_buffer_host(xover_buffer *buffer, xover_access access, void *
                     "%s: access must be XOVER_READ for wrapped device memory; write to that memory "
                     "itself",
                     __func__);
+    if (buffer->storage->barred_to_host & access)
+        return fail(XOVER_ERROR_ARGUMENT, "%s: the memory's flags forbid the host to read it",
+                    __func__);
     xover_status status = provide(buffer, buffer->ctx->devices.of[CPU_ID], access);
     if (!status)
         *data = (void *)((uintptr_t)buffer->storage->host +

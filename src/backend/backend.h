@@ -122,6 +122,8 @@ struct backend {
     /* Makes page-aligned host memory quick to copy. */
     xover_status (*pin)(struct device *device, void *host, size_t bytes, void **pin);
     void (*unpin)(struct device *device, void *pin);
+    /* Whether the application has pinned all of these bytes. Only after list; may be NULL. */
+    bool (*is_pinned)(const void *host, size_t bytes);
 
     /* Copies and launches only enqueue. Bytes between rows are never written. */
     xover_status (*upload)(struct device *device, void *queue, const struct transfer *transfer);

@@ -19,7 +19,7 @@ struct window buffer_window(const xover_buffer *buffer, struct extent extent)
 struct region buffer_region(const xover_buffer *buffer, struct extent extent)
 {
     const struct storage *storage = buffer->storage;
-    size_t device_id = storage->home ? storage->home->id : CPU_ID;
+    size_t device_id = storage_home_id(storage);
     return (struct region){storage->layout.space,
                            storage->layout.begin + storage_offset(storage, device_id, buffer->area),
                            extent.row_bytes, extent.rows, buffer_stride(buffer, device_id, extent)};
@@ -79,7 +79,7 @@ struct array_location storage_location(struct storage *storage, struct window wi
     if (storage->kind == STORAGE_TRANSIENT)
         return location;
     location.current = window_bytes(window) ? find_current(storage, window, &is_whole) : HOST;
-    location.traits |= ARRAY_KEPT;
+    location.traits |= storage->is_pinned ? ARRAY_KEPT | ARRAY_PINNED : ARRAY_KEPT;
     /* What the host read after the last write, it will read after the next; and not otherwise. */
     if (storage->history.was_written && !storage->history.was_read_on_host)
         location.home = NONE;
@@ -152,6 +152,18 @@ xover_status buffer_add(xover_context *ctx, struct storage *storage, struct rect
     return XOVER_OK;
 }
 
+static bool is_pinned(const struct device_list *devices, const struct region *layout)
+{
+    size_t span;
+    region_span(layout, &span);
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device_state *device = devices->of[i];
+        if (device->is_started && device->driver->is_pinned && device_may_be_called(device))
+            return device->driver->is_pinned((const void *)layout->begin, span);
+    }
+    return false;
+}
+
 xover_status buffer_create(xover_context *ctx, struct memory *memory, enum storage_kind kind,
                            const struct region *layout, xover_buffer **out)
 {
@@ -159,6 +171,7 @@ xover_status buffer_create(xover_context *ctx, struct memory *memory, enum stora
     if (!storage)
         return fail_memory();
     storage_init(storage, memory, kind, layout);
+    storage->is_pinned = kind == STORAGE_HOST && is_pinned(memory->devices, layout);
     xover_status status = buffer_add(ctx, storage, storage_area(storage), out);
     if (status)
         free(storage);
@@ -189,8 +202,11 @@ xover_status buffer_wrap_device(xover_context *ctx, struct memory *memory, xover
     pthread_mutex_lock(&storage->lock);
     storage->home = home;
     storage->queue = queue;
+    storage->barred_to_kernels = XOVER_READ_WRITE & ~place.kernel_access;
+    storage->barred_to_host = XOVER_READ_WRITE & ~place.host_access;
     storage->blocks[home->id] = block;
-    storage->uniform = storage->pieces.of->current = storage->block_devices = device_bit(home->id);
+    storage->block_devices = storage->pieces.of->current = device_bit(home->id);
+    publish(storage);
     pthread_mutex_unlock(&storage->lock);
     return XOVER_OK;
 }

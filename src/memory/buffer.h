@@ -30,6 +30,8 @@ struct storage {
     struct region layout;
     struct device_state *home; /* of wrapped device memory, with its queue */
     void *queue;
+    xover_access barred_to_kernels, barred_to_host; /* by that memory's flags */
+    bool is_pinned;                                 /* by the application */
 
     _Atomic uint64_t last_call; /* the ticket of the latest asynchronous call that uses it */
     _Atomic uint32_t uniform;   /* where it is current, if that is so of every byte; else none */
@@ -82,11 +84,17 @@ static inline struct rectangle storage_area(const struct storage *storage)
     return (struct rectangle){0, 0, storage->layout.row_bytes, storage->layout.rows};
 }
 
+/* Where the application's memory is. */
+static inline size_t storage_home_id(const struct storage *storage)
+{
+    return storage->home ? storage->home->id : CPU_ID;
+}
+
 /* Between the rows of its copy on a device. */
 static inline size_t storage_stride(const struct storage *storage, size_t device_id)
 {
-    return device_id == (storage->home ? storage->home->id : CPU_ID) ? storage->layout.stride
-                                                                     : storage->layout.row_bytes;
+    return device_id == storage_home_id(storage) ? storage->layout.stride
+                                                 : storage->layout.row_bytes;
 }
 
 static inline size_t storage_offset(const struct storage *storage, size_t device_id,

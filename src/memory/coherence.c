@@ -132,21 +132,52 @@ static xover_status stop_sharing(struct run *run, struct use *use)
     return status;
 }
 
+static struct region use_region(const struct use *use)
+{
+    const struct storage *storage = use->storage;
+    struct rectangle area = use->window.area;
+    struct region region = storage->layout;
+    region.begin += storage_offset(storage, storage_home_id(storage), area);
+    region.row_bytes = area.width;
+    region.rows = area.height + (use->window.tail_bytes > 0);
+    return region;
+}
+
 static bool uses_overlap(const struct use *one, const struct use *other)
 {
     struct rectangle common;
-    if (one->storage == &one->transient)
-        return other->storage == &other->transient &&
-               regions_overlap(&one->transient.layout, &other->transient.layout);
-    for (size_t i = 0; one->storage == other->storage && i < 4; i++)
+    if (one->storage != other->storage) {
+        struct region first = use_region(one), second = use_region(other);
+        return regions_overlap(&first, &second);
+    }
+    for (size_t i = 0; i < 4; i++)
         if (rectangles_meet(window_part(one->window, i / 2), window_part(other->window, i % 2),
                             &common))
             return true;
     return false;
 }
 
-/* The stages of a pipeline may name arrays that partly overlap. Host arrays then meet on the host;
- * views need no more than the same care for their host memory. Neither can be undone. */
+/* Puts `other` back in the application's memory, where a use of another storage will find it. */
+static xover_status meet_at_home(struct run *run, const struct use *use, struct use *other,
+                                 bool is_write)
+{
+    struct storage *storage = other->storage;
+    size_t home_id = storage_home_id(storage);
+    xover_status status = fetch_window(run, other, run->memory->devices->of[home_id]);
+    if (!status && home_id != storage_home_id(use->storage))
+        status = run_wait(run, UINT32_MAX);
+    else if (!status && home_id == CPU_ID)
+        status = run_wait(run, use->reading_host | run->downloading);
+    pthread_mutex_lock(&storage->lock);
+    for (size_t i = 0; i < 2 && !status && is_write; i++)
+        status = storage_change(storage, window_part(other->window, i), 0, device_bit(home_id));
+    pthread_mutex_unlock(&storage->lock);
+    return status;
+}
+
+/* The stages of a pipeline may name arrays that partly overlap. Those of the application meet in
+ * its memory; views need no more than the same care for their host memory. Neither can be undone.
+ */
 static xover_status settle_overlap(struct run *run, const struct need *need, struct use *other)
 {
     struct use *use = need->use;
@@ -155,13 +186,8 @@ static xover_status settle_overlap(struct run *run, const struct need *need, str
     use->reading_host |= other->reading_host;
     if (status || !(is_write || other->is_written))
         return status;
-    if (use->storage == &use->transient) {
-        status = fetch_to_host(run, other);
-        if (!status)
-            status = run_wait(run, use->reading_host | run->downloading);
-        if (!status && is_write)
-            status = storage_change(other->storage, other->window.area, 0, HOST);
-    }
+    if (use->storage != other->storage)
+        status = meet_at_home(run, use, other, is_write);
     use->is_entangled = other->is_entangled = true;
     run->has_touched_outputs |= other->is_written;
     return status;
@@ -170,7 +196,7 @@ static xover_status settle_overlap(struct run *run, const struct need *need, str
 static xover_status settle_overlaps(struct run *run, const struct need *need)
 {
     xover_status status = XOVER_OK;
-    if (need->use->storage != &need->use->transient && !need->use->has_siblings)
+    if (need->use->storage->kind == STORAGE_CREATED && !need->use->has_siblings)
         return XOVER_OK;
     for (struct use *other = run->uses; other < run->uses + run->use_count && !status; other++)
         if (other != need->use && uses_overlap(need->use, other))

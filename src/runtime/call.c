@@ -62,6 +62,7 @@ xover_status call_begin(xover_context *ctx, const xover_kernel *kernel, const ui
     out->extents = cached->extents;
     out->has_buffers = out->has_host_arrays = false;
     out->home = NULL;
+    out->barred_devices = 0;
     status = take_options(ctx, options, out);
     return status ? fail(status, "%s: %s", kernel->name, xover_last_error()) : XOVER_OK;
 }
@@ -123,6 +124,31 @@ static xover_status check_buffer_layout(const struct argument *argument, const x
     return XOVER_OK;
 }
 
+/* Flags may keep a call on the device of its memory, or off it. */
+static xover_status check_flags(struct call *call, const xover_argument *argument,
+                                const struct storage *storage)
+{
+    const struct device_state *home = storage->home;
+    xover_access to_kernels = storage->barred_to_kernels & argument->access;
+    xover_access to_host = storage->barred_to_host & argument->access;
+    if (!to_kernels && !to_host)
+        return XOVER_OK;
+    uint32_t here = device_bit(home->id), wanted = call->keep_on_stream ? here : UINT32_MAX;
+    if (call->forced.has_device)
+        wanted =
+            device_pattern_matches(call->forced.device, home->backend, home->index) ? here : ~here;
+    call->barred_devices |= (to_kernels ? here : 0) | (to_host ? ~here : 0);
+    if (wanted & ~call->barred_devices)
+        return XOVER_OK;
+    return fail(
+        XOVER_ERROR_ARGUMENT,
+        "its memory's flags forbid %s to %s %s, and the call's options or other flags leave "
+        "it no way to run %s %s",
+        to_kernels ? "kernels" : "the host",
+        (to_kernels ? to_kernels : to_host) & XOVER_WRITE ? "write" : "read", argument->name,
+        to_kernels ? "away from" : "on", home->label);
+}
+
 static xover_status check_buffer(const xover_context *ctx, struct call *call, size_t index,
                                  struct region *region)
 {
@@ -153,7 +179,7 @@ static xover_status check_buffer(const xover_context *ctx, struct call *call, si
                     name, home->label, call->home->label);
     if (home)
         call->home = home;
-    return XOVER_OK;
+    return check_flags(call, argument->given, storage);
 }
 
 static xover_status check_pair(const struct call *call, struct array_pair pair,
@@ -200,6 +226,7 @@ xover_status call_take_arguments(xover_context *ctx, struct call *call, const xo
     memmove(call->values, values, description->argument_count * sizeof *values);
     call->has_buffers = call->has_host_arrays = false;
     call->home = NULL;
+    call->barred_devices = 0;
     struct region regions[XOVER_MAX_ARGUMENTS];
     xover_status status = check_scalars(description, call->values);
     for (size_t k = 0; k < binding->array_count && !status && !call->extents.is_empty; k++) {

@@ -18,6 +18,7 @@ struct call {
     xover_value values[XOVER_MAX_ARGUMENTS];
     bool has_buffers, has_host_arrays;
     struct device_state *home; /* of its wrapped device memory; NULL if it has none */
+    uint32_t barred_devices;   /* by that memory's flags */
 };
 
 /* Checks the context, kernel, shape and options, which may be NULL. */

@@ -49,8 +49,10 @@ xover_status inquire(xover_context *ctx, const struct call *call, int residency,
     if (status)
         return status;
     const struct device_state *home = residency > CPU_ID ? ctx->devices.of[residency] : call->home;
-    bool stays = home && call->keep_on_stream && !call->forced.has_device;
-    situation->devices = stays ? device_bit(home->id) : open_devices(out->cache, home);
+    bool stays = home && ((call->keep_on_stream && !call->forced.has_device) ||
+                          (call->barred_devices & HOST));
+    situation->devices =
+        stays ? device_bit(home->id) : open_devices(out->cache, home) & ~call->barred_devices;
     situation->rule_key = call->rule_key + stays;
     situation->reuse = call->reuse;
     out->question =

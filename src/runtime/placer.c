@@ -103,6 +103,7 @@ static struct problem_key state_problem(struct placer *placer)
         struct placement_stage *stage = &placer->problem_stages[i];
         struct need needs[XOVER_MAX_ARGUMENTS];
         stage->use_count = part_list_needs(part, needs);
+        key.arrays = hash_number(key.arrays, part->call->barred_devices);
         for (size_t j = 0; j < stage->use_count; j++) {
             size_t array = stage->uses[j].array = (size_t)(needs[j].use - run->uses);
             stage->uses[j].access = needs[j].access;

@@ -129,8 +129,10 @@ static void tear_down(struct device_state *device, const struct prepared_variant
     xover_work work = {0};
     if (prepared->failure || !given->teardown)
         return;
-    /* Its host memory must be freed even if the device is lost. */
     bool is_entered = device->driver->enter(device->handle, &work) == XOVER_OK;
+    /* Its handles went with their context, and may stand for the application's by now. */
+    if (!is_entered && device->driver->is_lost(device->handle))
+        return;
     given->teardown(prepared->state);
     if (is_entered)
         device->driver->leave(device->handle);

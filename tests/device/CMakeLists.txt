@@ -26,6 +26,10 @@ if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR)
     ENVIRONMENT "POCL_DEVICES=pthread basic" OCL_ICD_VENDORS=libpocl.so.2)
   xover_test(device_opencl_faults SOURCES faults.c LIBRARIES opencl_rig ENVIRONMENT ${faulty})
   add_dependencies(test_device_opencl_faults sim_opencl)
+  find_library(OPENCL_LOADER libOpenCL.so.1 REQUIRED)
+  xover_test(device_opencl_memory SOURCES opencl_memory.c LIBRARIES call_rig ${OPENCL_LOADER}
+    ENVIRONMENT TEST_BACKEND=opencl)
+  target_include_directories(test_device_opencl_memory SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
   run_again(device_opencl_no_icd device_absent
     OCL_ICD_VENDORS=${broken} OCL_ICD_FILENAMES= BACKEND=opencl "REASON=found no platform")
 
@@ -45,8 +49,14 @@ if(XOVER_CUDA AND CUDAToolkit_FOUND)
 
   xover_test(device_cuda SOURCES backend.c LIBRARIES cuda_rig)
   xover_test(device_cuda_only SOURCES cuda_only.c LIBRARIES cuda_rig sim_cuda_support)
+  add_library(cuda_application STATIC cuda_application.c)
+  target_link_libraries(cuda_application PUBLIC call_rig sim_cuda_support)
+  set(as_application LIBRARIES cuda_application ENVIRONMENT TEST_BACKEND=cuda)
+  xover_test(device_cuda_memory SOURCES cuda_memory.c ${as_application})
+  xover_test(device_cuda_capture SOURCES cuda_capture.c ${as_application})
   if(NOT XOVER_TEST_REAL_GPU)
     xover_test(device_cuda_faults SOURCES faults.c LIBRARIES cuda_rig)
+    xover_test(device_cuda_reset SOURCES cuda_reset.c ${as_application})
   endif()
   run_again(device_cuda_no_gpu device_absent
     SIM_CUDA_DEVICES= CUDA_VISIBLE_DEVICES= BACKEND=cuda "REASON=no GPU is visible")

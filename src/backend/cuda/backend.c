@@ -105,6 +105,7 @@ const struct backend cuda_backend = {
     .release = cuda_release,
     .pin = cuda_pin,
     .unpin = cuda_unpin,
+    .is_pinned = cuda_is_pinned,
     .upload = cuda_upload,
     .download = cuda_download,
     .copy_across = cuda_copy_across,

@@ -145,6 +145,7 @@ xover_status cuda_order(struct cuda_device *device, CUstream first, struct cuda_
 xover_status cuda_locate(void *memory, size_t bytes, void **queue, struct foreign *out);
 /* From `host` to the end of the pinned range that it lies in; 0 if it lies in none. */
 size_t cuda_pinned_bytes(const void *host);
+bool cuda_is_pinned(const void *host, size_t bytes);
 
 /* loader.c */
 xover_status cuda_list(struct device_info devices[MAX_BACKEND_DEVICES], size_t *count);

@@ -39,6 +39,16 @@ size_t cuda_pinned_bytes(const void *host)
     return bytes_left(&facts, host);
 }
 
+bool cuda_is_pinned(const void *host, size_t bytes)
+{
+    for (size_t done_bytes = 0, piece_bytes; done_bytes < bytes; done_bytes += piece_bytes) {
+        piece_bytes = cuda_pinned_bytes((const char *)host + done_bytes);
+        if (piece_bytes == 0)
+            return false;
+    }
+    return true;
+}
+
 /* Managed and pinned memory can be used from every GPU. */
 static bool is_on_one_gpu(const struct pointer_facts *facts)
 {

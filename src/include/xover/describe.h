@@ -141,7 +141,8 @@ typedef struct xover_variant {
     /* Code that launches itself. On a device it need not wait, and is not entered by two threads
      * of a context at once. `setup` runs once for each context and device, counts as start-up, and
      * sees no shape or arguments. A failure is explained with xover_set_error;
-     * XOVER_ERROR_UNAVAILABLE says that nothing was written. */
+     * XOVER_ERROR_UNAVAILABLE says that nothing was written. `teardown` is left out once the
+     * application has reset the CUDA context. */
     xover_status (*callback)(const xover_work *work);
     xover_status (*setup)(const xover_work *work, void **state);
     void (*teardown)(void *state);
