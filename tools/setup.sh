@@ -16,6 +16,10 @@ test_packages=(libcmocka-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind libopen
 # shellcheck disable=SC2034
 lint_packages=(git:git g++:c++ clang:clang clang-format:clang-format clang-tidy:clang-tidy
     shellcheck:shellcheck libomp-dev libhalide14-0-dev libopencv-imgproc-dev libstarpu-dev)
+# Python's tools come from pip, into an environment of their own.
+python_packages=(python3:python3 python3-dev python3-venv)
+python_environment=${XOVER_PYTHON_ENVIRONMENT:-$root/build/venv}
+python=$python_environment/bin/python
 
 say() {
     printf '\n== %s\n' "$*"
@@ -62,6 +66,22 @@ install_missing() {
     quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y --no-install-recommends "${missing[@]}" ||
         fail "the packages could not be installed. As root, run: apt-get install ${missing[*]}"
+}
+
+has_recent_python() {
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+
+# install_with_pip REQUIREMENT... provides $python, with those packages.
+install_with_pip() {
+    install_missing "${python_packages[@]}"
+    has_recent_python || { echo "There is no Python 3.11 or later." >&2 && return 1; }
+    mkdir -p "$python_environment"
+    (
+        flock 9 # CI's steps run side by side
+        [[ -x $python_environment/bin/pip ]] || quietly python3 -m venv "$python_environment" || exit
+        quietly "$python" -m pip install --disable-pip-version-check "$@"
+    ) 9>"$python_environment/lock"
 }
 
 # Runs a command, and shows its output only if it fails.
