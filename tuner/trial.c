@@ -95,25 +95,60 @@ static bool make_arguments(struct trial *trial)
     return true;
 }
 
+/* The numbers of a row, one by one: an argument's elements, or its structs' members. */
+struct numbers {
+    const char *members, *rest;
+    struct member_run run;
+    size_t at, row_bytes;
+};
+
+static struct numbers numbers_of(const struct trial *trial, size_t index)
+{
+    const struct argument *argument = &trial->description->arguments[index];
+    const char *members = trial->description->extended.uses[index].members;
+    return (struct numbers){
+        members,
+        "",
+        {argument->given->type, members ? 1 : SIZE_MAX, argument->element_bytes},
+        -argument->element_bytes,
+        trial->extents.of[index].row_bytes};
+}
+
+static bool next_number(struct numbers *numbers)
+{
+    do {
+        numbers->at += numbers->run.bytes_each;
+        if (--numbers->run.count == 0) {
+            numbers->rest = *numbers->rest ? numbers->rest : numbers->members;
+            members_next(&numbers->rest, &numbers->run);
+        }
+        if (numbers->at + numbers->run.bytes_each > numbers->row_bytes)
+            return false;
+    } while (!numbers->run.type);
+    return true;
+}
+
 /* Each element starts as something that cannot pass for its expected value. */
 static void poison(struct trial *trial, size_t index)
 {
-    const struct argument *argument = &trial->description->arguments[index];
     const struct extent *extent = &trial->extents.of[index];
+    const bool has_floats = type_is_float(trial->description->arguments[index].given->type) ||
+                            trial->description->extended.uses[index].members;
     struct trial_array *array = &trial->arrays[index];
     for (size_t row = 0; row < extent->rows; row++) {
         unsigned char *before = array->before + array->offset + row * array->stride;
         const unsigned char *expected = row_of(array, array->expected, row);
-        size_t count = extent->row_bytes / argument->element_bytes;
-        if (argument->given->type == XOVER_F32) {
-            for (size_t i = 0; i < count; i++)
-                ((float *)before)[i] = isnan(((const float *)expected)[i]) ? POISON_FOR_NAN : NAN;
-        } else if (argument->given->type == XOVER_F64) {
-            for (size_t i = 0; i < count; i++)
-                ((double *)before)[i] = isnan(((const double *)expected)[i]) ? POISON_FOR_NAN : NAN;
-        } else {
-            for (size_t i = 0; i < extent->row_bytes; i++)
-                before[i] = expected[i] ^ 0x80;
+        for (size_t i = 0; i < extent->row_bytes; i++)
+            before[i] = expected[i] ^ 0x80;
+        for (struct numbers numbers = numbers_of(trial, index);
+             has_floats && next_number(&numbers);) {
+            const size_t at = numbers.at;
+            if (numbers.run.type == XOVER_F32)
+                *(float *)(before + at) =
+                    isnan(*(const float *)(expected + at)) ? POISON_FOR_NAN : NAN;
+            else if (numbers.run.type == XOVER_F64)
+                *(double *)(before + at) =
+                    isnan(*(const double *)(expected + at)) ? POISON_FOR_NAN : NAN;
         }
     }
 }
@@ -123,8 +158,6 @@ static void run_reference(struct trial *trial)
     const struct description *description = trial->description;
     const xover_kernel *kernel = description->kernel;
     bool has_work = !trial->extents.is_empty;
-    if (has_work && kernel->generate)
-        kernel->generate(trial->setting.shape, trial->arguments, trial->setting.seed);
     for (size_t i = 0; i < description->argument_count; i++)
         if (trial->arrays[i].bytes)
             memcpy(trial->arrays[i].before, trial->arrays[i].actual, trial->arrays[i].bytes);
@@ -140,8 +173,8 @@ static void run_reference(struct trial *trial)
     }
 }
 
-xover_status trial_create(const struct description *description,
-                          const struct trial_setting *setting, struct trial **out)
+xover_status trial_create_inputs(const struct description *description,
+                                 const struct trial_setting *setting, struct trial **out)
 {
     struct trial *trial = calloc(1, sizeof *trial);
     *out = NULL;
@@ -156,9 +189,19 @@ xover_status trial_create(const struct description *description,
         trial_destroy(trial);
         return status;
     }
-    run_reference(trial);
+    if (!trial->extents.is_empty && description->kernel->generate)
+        description->kernel->generate(setting->shape, trial->arguments, setting->seed);
     *out = trial;
     return XOVER_OK;
+}
+
+xover_status trial_create(const struct description *description,
+                          const struct trial_setting *setting, struct trial **out)
+{
+    xover_status status = trial_create_inputs(description, setting, out);
+    if (*out)
+        run_reference(*out);
+    return status;
 }
 
 void trial_destroy(struct trial *trial)
@@ -202,17 +245,21 @@ static bool compare_row(const struct trial *trial, const struct trial_array *arr
     const unsigned char *expected = row_of(array, array->expected, row);
     if (memcmp(actual, expected, row_bytes) == 0)
         return true;
-    for (size_t at = 0; at < row_bytes; at += argument->element_bytes) {
-        long double got = element_read(given->type, actual + at);
-        long double wanted = element_read(given->type, expected + at);
-        if (is_within_tolerance(trial->description->kernel, given->type, got, wanted))
+    for (struct numbers numbers = numbers_of(trial, (size_t)array->output);
+         next_number(&numbers);) {
+        const size_t at = numbers.at;
+        const xover_type type = numbers.run.type;
+        long double got = element_read(type, actual + at);
+        long double wanted = element_read(type, expected + at);
+        if (is_within_tolerance(trial->description->kernel, type, got, wanted))
             continue;
         char place[96] = "";
         if (given->rows)
             text_append(place, sizeof place, "[%zu]", row);
-        text_append(place, sizeof place, "[%zu]", at / argument->element_bytes);
-        int digits = given->type == XOVER_F32 ? 9 : 20;
-        if (memcmp(actual + at, row_of(array, array->before, row) + at, argument->element_bytes) ==
+        text_append(place, sizeof place, numbers.members ? " at byte %zu" : "[%zu]",
+                    numbers.members ? at : at / argument->element_bytes);
+        int digits = type == XOVER_F32 ? 9 : 20;
+        if (memcmp(actual + at, row_of(array, array->before, row) + at, numbers.run.bytes_each) ==
             0)
             set_message("%s%s was not written; the reference gives %.*Lg", given->name, place,
                         digits, wanted);

@@ -20,6 +20,10 @@ struct trial {
     xover_value arguments[XOVER_MAX_ARGUMENTS]; /* whose arrays are the `actual` ones */
 };
 
+/* Only the inputs, in the `actual` blocks: the reference is not run. */
+xover_status trial_create_inputs(const struct description *description,
+                                 const struct trial_setting *setting, struct trial **out);
+
 /* Puts the inputs, the poison and the guard bytes into the `actual` blocks. */
 void trial_reset(struct trial *trial);
 

@@ -17,6 +17,20 @@ size_t type_bytes(xover_type type)
     return (size_t)type < XOVER_COUNT(bytes) ? bytes[type] : 0;
 }
 
+bool members_next(const char **members, struct member_run *out)
+{
+    static const char letters[] = "xBbHhIiQqfd"; /* in the order of xover_type */
+    const char *at = *members, *letter;
+    int64_t count;
+    if (!read_integer(&at, &count) || count < 1 || count > INT32_MAX || !*at ||
+        !(letter = strchr(letters, *at)))
+        return false;
+    const xover_type type = (xover_type)(letter - letters);
+    *out = (struct member_run){type, (size_t)count, type ? type_bytes(type) : 1};
+    *members = at + 1;
+    return true;
+}
+
 xover_status check_name(const char *name, const char *const *others, size_t count)
 {
     if (!name || !*name)
@@ -119,6 +133,30 @@ static xover_status check_argument(struct checker *checker, size_t index)
     if (!status && given->in_place_of)
         status = check_in_place(checker, argument);
     return status;
+}
+
+static xover_status check_use(struct checker *checker, size_t index)
+{
+    const xover_array_use *given = &checker->kernel->uses[index];
+    struct argument *argument = &checker->description->arguments[index];
+    const char *names[SLICE_END + 1] = {[SLICE_BEGIN] = "slice_begin", [SLICE_END] = "slice_end"};
+    const char *rest = given->members ? given->members : "";
+    memcpy(names, checker->dimensions, sizeof checker->dimensions);
+    if (!checker->kernel->arguments[index].access &&
+        (given->first || given->end || given->members || given->sharing))
+        return refuse("there is no such array");
+    if (!given->first != !given->end || (given->first && !checker->kernel->slices))
+        return refuse("first and end go together, and with the kernel's slices");
+    if ((unsigned)given->sharing > XOVER_SHARING_IN_ORDER)
+        return refuse("sharing is not an xover_sharing");
+    for (struct member_run run; members_next(&rest, &run);)
+        continue;
+    if (*rest || rest == given->members)
+        return refuse("members must be like \"3f1B3x\", but is \"%.64s\"", given->members);
+    xover_status status =
+        compile_field("first", given->first, names, XOVER_COUNT(names), &argument->first);
+    return status ? status
+                  : compile_field("end", given->end, names, XOVER_COUNT(names), &argument->end);
 }
 
 /* Reads "w = sqrt(size), h = size / w". The variable after the dimensions is `size`. */
@@ -291,6 +329,10 @@ static xover_status check_kernel(struct description *description)
     if (!status)
         status = check_each(&checker, "arguments", description->argument_count, check_argument);
     if (!status)
+        status = check_each(&checker, "uses", XOVER_MAX_ARGUMENTS, check_use);
+    if (!status)
+        status = compile_over_shape(&checker, "slices", kernel->slices, &description->slices);
+    if (!status)
         status = check_completeness(description);
     if (!status)
         status = compile_over_shape(&checker, "size", kernel->size, &description->size);
@@ -377,9 +419,12 @@ void description_destroy(struct description *description)
         return;
     formula_free(&description->size);
     formula_free(&description->requirement);
+    formula_free(&description->slices);
     for (size_t i = 0; i < description->argument_count; i++) {
         formula_free(&description->arguments[i].elements);
         formula_free(&description->arguments[i].rows);
+        formula_free(&description->arguments[i].first);
+        formula_free(&description->arguments[i].end);
     }
     for (size_t i = 0; i < description->series_count; i++)
         for (size_t j = 0; j < description->series[i].count; j++)

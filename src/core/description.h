@@ -16,6 +16,8 @@ enum {
     /* A variant's formulas see the dimensions, and from XOVER_MAX_DIMENSIONS on, the parameters. */
     VARIABLE_COUNT = XOVER_MAX_DIMENSIONS + XOVER_MAX_PARAMETERS,
     SHAPE_TEXT_BYTES = XOVER_MAX_DIMENSIONS * (MAX_NAME_LENGTH + 22),
+    SLICE_BEGIN = XOVER_MAX_DIMENSIONS,
+    SLICE_END,
     NONE = -1
 };
 
@@ -45,7 +47,8 @@ struct argument {
     const xover_argument *given;
     size_t element_bytes;
     struct formula elements, rows;
-    int in_place_of; /* an argument's index, or NONE */
+    int in_place_of;           /* an argument's index, or NONE */
+    struct formula first, end; /* over the dimensions, and then SLICE_BEGIN and SLICE_END */
 };
 
 struct series {
@@ -67,7 +70,7 @@ struct description {
     size_t axis_count;                 /* dimensions that are not modes */
     size_t axes[XOVER_MAX_DIMENSIONS]; /* their indices */
     int in_place_index;                /* of the mode `in_place`, or NONE */
-    struct formula size, requirement;
+    struct formula size, requirement, slices;
     struct argument arguments[XOVER_MAX_ARGUMENTS];
     struct series series[XOVER_MAX_SERIES];
     struct formula default_when[XOVER_MAX_DEFAULTS];
@@ -80,6 +83,15 @@ xover_status description_create(const xover_kernel *kernel, struct description *
 void description_destroy(struct description *description);
 
 size_t type_bytes(xover_type type); /* 0 if it is not a type */
+
+/* Some numbers that follow one another in a struct. */
+struct member_run {
+    xover_type type; /* 0 for bytes of padding */
+    size_t count, bytes_each;
+};
+
+/* Takes the first run off an xover_array_use's `members`. False at their end, or at a fault. */
+bool members_next(const char **members, struct member_run *out);
 
 struct extent {
     size_t row_bytes, rows; /* both 0 for a scalar */

@@ -12,6 +12,7 @@
 PIN_FIXED(xover_value, 24);
 PIN_FIXED(xover_dimension, 16);
 PIN_FIXED(xover_argument, 56);
+PIN_FIXED(xover_array_use, 32);
 PIN_FIXED(xover_series, 32);
 PIN_FIXED(xover_default, 24);
 PIN_FIXED(xover_parameter, 24);
@@ -29,10 +30,11 @@ _Static_assert(sizeof(xover_variant) == FIRST_SIZE_xover_variant ||
                    sizeof(xover_kernel) > FIRST_SIZE_xover_kernel,
                "only a kernel's struct_size tells its variants' size, so they must grow together");
 
-/* A row for each release in which either size changed. The last is this one. */
+/* A row for each release in which either size changed, and last the sizes as they are now. */
 static const struct layout {
     size_t kernel_bytes, variant_bytes;
 } LAYOUTS[] = {{FIRST_SIZE_xover_kernel, FIRST_SIZE_xover_variant},
+               {SIZE_UP_TO(xover_kernel, trace), FIRST_SIZE_xover_variant},
                {sizeof(xover_kernel), sizeof(xover_variant)}};
 
 enum {

@@ -114,6 +114,10 @@ static void the_unchanged_description_runs(void **state)
 static void wrong_kernel_is_named(void **state)
 {
     (void)state;
+    REFUSED(kernel.uses[9].members = "1f", "uses[9]: there is no such array");
+    REFUSED(kernel.uses[X].members = "1f2", "uses[0]: members must be like");
+    REFUSED(kernel.uses[Y].first = "slice_begin", "uses[2]: first and end go together");
+    REFUSED(kernel.slices = "slice_end", "slices: ");
     REFUSED(kernel.struct_size = 0, "set it to sizeof(xover_kernel)");
     REFUSED(kernel.struct_size += 8, "built for a newer xover");
     REFUSED(kernel.name = NULL, "name must be like \"package.kernel\"");

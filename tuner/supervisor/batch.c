@@ -135,9 +135,12 @@ static void assign_blame(struct batch *batch, enum outcome outcome)
             skip_for_memory(batch, batch->sent[i]);
     } else if (has_died && death->step == STEP_REFERENCE) {
         text_append(batch->tuning->failure, MESSAGE_BYTES,
-                    "its reference or its input generator %s; if they cannot take every shape, "
-                    "say so in `requirement`",
+                    "its reference or its input generator %s; if they cannot take any values, give "
+                    "valid ones with `range` or `inputs` (`generate`, in a description); if not "
+                    "every shape, say so in `requirement`",
                     cause);
+    } else if (!has_died && entry == NONE && session->reply.status == XOVER_ERROR_DESCRIPTION) {
+        text_append(batch->tuning->failure, MESSAGE_BYTES, "%s", cause);
     } else if (entry >= 0 && (size_t)entry < count) {
         char reason[MESSAGE_BYTES] = "";
         if (session->request.kind == REQUEST_MEASURE)

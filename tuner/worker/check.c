@@ -3,6 +3,7 @@
 
 #include "src/runtime/fit.h"
 #include "tuner/inputs.h"
+#include "tuner/touches.h"
 #include "tuner/trial.h"
 
 #include <string.h>
@@ -171,12 +172,28 @@ static bool never_fits(const struct examination *examination)
     return never_fits_like(examination, requested);
 }
 
+/* Items that conflict make every variant wrong. Bad inputs are the description's fault. */
+static xover_status check_touches(struct worker *worker)
+{
+    if (worker->traced == worker->description)
+        return XOVER_OK;
+    worker_step(worker, STEP_REFERENCE, NONE, 0);
+    enum touches touches = touches_check(worker->description, TRIAL_SEED);
+    if (touches != TOUCHES_SOUND)
+        return touches == TOUCHES_CONFLICT ? worker_blame(worker, 0, false)
+                                           : XOVER_ERROR_DESCRIPTION;
+    worker->traced = worker->description;
+    return XOVER_OK;
+}
+
 xover_status serve_verify(struct worker *worker)
 {
     const struct request *request = &worker->request;
     const struct description *description = worker->description;
     struct worker_device *device = NULL;
-    xover_status status = worker_device(worker, &request->entries[0], &device);
+    xover_status status = check_touches(worker);
+    if (status == XOVER_OK)
+        status = worker_device(worker, &request->entries[0], &device);
     if (status != XOVER_OK)
         return status;
     struct examination examination = {.worker = worker,

@@ -37,6 +37,7 @@ struct worker {
     struct load_meter load;
     struct trial *trials[MAX_KEPT_TRIALS];
     size_t trial_count, trial_bytes;
+    const struct description *traced; /* the latest whose touches were found sound */
 
     /* The request being served. */
     struct request request;

@@ -166,6 +166,34 @@ typedef struct xover_default {
     const char *schedule; /* the parts to fix; NULL: none */
 } xover_default;
 
+typedef enum xover_sharing {
+    XOVER_SHARING_NONE = 0,        /* an element that one item writes, no other touches */
+    XOVER_SHARING_UNIQUE = 1,      /* the same, provided that the data is valid */
+    XOVER_SHARING_ACCUMULATED = 2, /* items only add to elements, in any order */
+    XOVER_SHARING_IN_ORDER = 3     /* items may store to one element, and the last must win */
+} xover_sharing;
+
+/* More about an array argument; all of it is optional. */
+typedef struct xover_array_use {
+    /* Formulas that also see `slice_begin` and `slice_end`. Those slices touch at most the rows
+     * from `first` up to `end`, or the bytes if it has no rows. Either may lie outside the array.
+     * NULL: they may touch all of it. */
+    const char *first, *end;
+    /* For an array of structs, what each holds: counts, each followed by one of b h i q for signed
+     * integers of 1, 2, 4 and 8 bytes, B H I Q for unsigned ones, f, d, or x for a byte of padding.
+     * "3f1B3x" is three floats and a byte. Outputs are then compared member by member. */
+    const char *members;
+    xover_sharing sharing;
+} xover_array_use;
+
+/* What a kernel's `trace` reports to. */
+typedef struct xover_tracer {
+    /* Call it before touching an array; it returns `address`, or does not return. With an access
+     * of 0 it counts a turn of a loop whose end is read from an array. */
+    void *(*touch)(struct xover_tracer *tracer, void *address, size_t bytes, xover_access access);
+    uint64_t item; /* add 1 after each */
+} xover_tracer;
+
 struct xover_kernel {
     size_t struct_size; /* sizeof(xover_kernel); it also tells xover the variants' size */
     const char *name;   /* "package.kernel" */
@@ -188,6 +216,14 @@ struct xover_kernel {
     xover_default defaults[XOVER_MAX_DEFAULTS];
     const xover_variant *variants; /* simplest first; at least one is for the CPU */
     size_t variant_count;
+
+    /* formula: into how many slices the items divide, such as an image's rows. Ranges of slices
+     * can run apart, in any order. NULL, or a value of 0: the call cannot be divided. */
+    const char *slices;
+    xover_array_use uses[XOVER_MAX_ARGUMENTS]; /* in the arguments' order */
+    /* Optional: the reference, item by item, reporting what each touches. With it, calibration sees
+     * conflicts and invalid test data. It may be left by longjmp. */
+    void (*trace)(const xover_work *work, xover_tracer *tracer);
 };
 
 /* Sets this thread's xover_last_error() and returns `status`: for a callback that fails. */
