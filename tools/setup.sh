@@ -10,8 +10,10 @@ export CMAKE_BUILD_PARALLEL_LEVEL=$jobs
 # shellcheck disable=SC2034
 build_packages=(gcc:cc libc6-dev binutils:objcopy cmake:cmake ninja-build:ninja pkg-config:pkg-config
     libsqlite3-dev libjansson-dev libxxhash-dev opencl-c-headers sqlite3:sqlite3)
+# Only xover-generate needs this.
+generator_packages=(libclang-19-dev)
 # shellcheck disable=SC2034
-test_packages=(libcmocka-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind libopenblas-dev libclblast1
+test_packages=("${generator_packages[@]}" libcmocka-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind libopenblas-dev libclblast1
     locales)
 # shellcheck disable=SC2034
 lint_packages=(git:git g++:c++ clang:clang clang-format:clang-format clang-tidy:clang-tidy

@@ -1,5 +1,4 @@
 /* Generated descriptions say what the clauses said. */
-#include "broken.xover.h"
 #include "maps.xover.h"
 #include "reductions.xover.h"
 #include "src/core/description.h"
@@ -72,7 +71,7 @@ static void tall_grids_fit_cudas_limits(void **state)
 {
     (void)state;
     struct description *description = describe(number_rows_kernel());
-    const struct variant *cuda = &description->variants[description->variant_count - 1];
+    const struct variant *cuda = &description->variants[description->variant_count - 2];
     const int64_t h = 3000000000, tile_h = 4;
     const int64_t variables[VARIABLE_COUNT] = {1, h, [XOVER_MAX_DIMENSIONS] = 64, tile_h};
     int64_t rows = formula_value(&cuda->launches[0].groups[1], variables, 1);
@@ -141,22 +140,6 @@ static void authors_default_applies_from_its_threshold(void **state)
 #endif
 }
 
-static void opencl_errors_point_at_the_users_line(void **state)
-{
-    (void)state;
-#ifdef XOVER_HAVE_OPENCL
-    xover_context *ctx;
-    assert_int_equal(xover_open(&(xover_options){sizeof(xover_options), .device = "opencl"}, &ctx),
-                     XOVER_OK);
-    assert_int_not_equal(broken(ctx, 1, &(float){0}), XOVER_OK);
-    if (!strstr(xover_last_error(), "broken.c:8:12"))
-        fail_msg("%s", xover_last_error());
-    xover_close(ctx);
-#else
-    skip();
-#endif
-}
-
 static void host_function_takes_pointers_and_strides(void **state)
 {
     (void)state;
@@ -183,7 +166,6 @@ int main(void)
         cmocka_unit_test(cuda_variants_carry_ptx),
         cmocka_unit_test(reference_sum_does_not_stall),
         cmocka_unit_test(authors_default_applies_from_its_threshold),
-        cmocka_unit_test(opencl_errors_point_at_the_users_line),
         cmocka_unit_test(host_function_takes_pointers_and_strides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* The command xover-generate: its input, its versions, and where compilers' errors point. */
+/* The command xover-generate: its input, its versions, and its options. */
 #include "tests/generate/generator.h"
 
 #include <stdio.h>
@@ -42,6 +42,21 @@ void assert_printed(const char *text)
 {
     if (!strstr(output, text))
         fail_msg("expected \"%s\" in \"%s\"", text, output);
+}
+
+void assert_printed_nothing(void)
+{
+    assert_string_equal(output, "");
+}
+
+void assert_generated(const char *pattern, bool is_there)
+{
+    char command[256];
+    snprintf(command, sizeof command, "grep -q '%s' k.xover.c", pattern);
+    if (run(command) == is_there) {
+        run("cat k.c");
+        fail_msg("expected %s%s for:\n%s", is_there ? "" : "no ", pattern, output);
+    }
 }
 
 struct version {
@@ -91,26 +106,62 @@ static void version_follows_the_kernels_own_code_and_flags(void **state)
     assert_versions(FILL OTHER("1"), FILL OTHER("2"), "", 0);
 }
 
-static void c_errors_point_at_the_users_line(void **state)
+static void headers_and_definitions_reach_the_kernel(void **state)
 {
     (void)state;
-    assert_int_equal(generate("/* one\n two */\n" FILL_HEAD "{\n\n    y[i] = missing;\n}\n", ""),
+    static const char source[] =
+        "#include <real.h>\n#pragma xover map(i < n) out(y)\n"
+        "void fill(size_t i, size_t n, pair y[n]) { y[i] = (pair){1, 2}; }\n";
+    assert_int_equal(run("mkdir -p 'my headers' && echo 'typedef struct { REAL a, b; } pair;' >'my "
+                         "headers/real.h'"),
                      0);
-    assert_int_equal(run(TEST_COMPILER " -fsyntax-only k.xover.c 2>&1"), 1);
-    assert_printed("k.c:7:12: error");
+    assert_int_equal(generate(source, "-I 'my headers' -D REAL=double --depfile k.d"), 0);
+    assert_generated("type = XOVER_F64, .elements = .n . 2", true);
+    assert_int_equal(run("cat k.d"), 0);
+    assert_printed("./k.xover.c ./k.xover.h : k.c /");
+    assert_printed("/my\\ headers/real.h");
+    assert_int_equal(run(TEST_COMPILER " -fsyntax-only -DREAL=double k.xover.c 2>&1"), 0);
+    assert_int_equal(run(TEST_COMPILER " -fsyntax-only -DREAL=float k.xover.c 2>&1"), 1);
+    assert_printed("the same -I and -D");
 }
 
-static void cuda_errors_point_at_the_users_line(void **state)
+static void library_names_may_be_the_users_own(void **state)
 {
     (void)state;
-#ifdef TEST_NVRTC
-    assert_int_equal(generate(FILL_HEAD "{\n#ifdef __CUDACC__\n    y[i] = missing;\n#endif\n}\n",
-                              "--nvrtc '" TEST_NVRTC "'"),
-                     1);
-    assert_printed("k.c(5): error");
-#else
-    skip();
-#endif
+    assert_int_equal(generate("static float y1(float a) { return sqrtf(a); }\n" FILL_HEAD
+                              "{ y[i] = y1(M_PI); }",
+                              ""),
+                     0);
+    assert_int_equal(generate("#include <stddef.h>\ntypedef int bool;\nstatic int round(int a) { "
+                              "return a; }\n" FILL_HEAD "{ y[i] = (bool)round(2); }",
+                              ""),
+                     0);
+    assert_int_equal(run(TEST_COMPILER " -fsyntax-only k.xover.c 2>&1"), 0);
+}
+
+static void similar_file_names_have_different_guards(void **state)
+{
+    (void)state;
+    assert_int_equal(generate(OTHER("1"), ""), 0);
+    assert_int_equal(run("cp k.c k-1.c"), 0);
+    assert_int_equal(generate(FILL, ""), 0);
+    assert_int_equal(run("cp k.c k_1.c && '" TEST_GENERATOR "' --package p k-1.c k_1.c && "
+                         "echo 'void *both[] = {fill, other};' | " TEST_COMPILER
+                         " -fsyntax-only -include k-1.xover.h -include k_1.xover.h -xc - 2>&1"),
+                     0);
+}
+
+static void runaway_helpers_are_refused(void **state)
+{
+    (void)state;
+    char source[4096] = "static int h0(int a) { return a; }\n";
+    for (int i = 1; i <= 40; i++)
+        snprintf(source + strlen(source), sizeof source - strlen(source),
+                 "static int h%d(int a) { return h%d(h%d(a)); }\n", i, i - 1, i - 1);
+    snprintf(source + strlen(source), sizeof source - strlen(source),
+             FILL_HEAD "{ y[i] = h40(i); }");
+    assert_int_equal(generate(source, ""), 1);
+    assert_printed("call them from loops");
 }
 
 static void header_compiles_alone_and_module_lists_every_kernel(void **state)
@@ -151,7 +202,7 @@ static int enter_folder(void **state)
 static int remove_folder(void **state)
 {
     (void)state;
-    return run("rm -f k.c k.xover.c k.xover.h m.c wide.c") || rmdir(folder);
+    return run("rm -rf k*.[cdh] m.c wide.c 'my headers'") || rmdir(folder);
 }
 
 int main(void)
@@ -159,8 +210,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layout_does_not_change_the_kernel),
         cmocka_unit_test(version_follows_the_kernels_own_code_and_flags),
-        cmocka_unit_test(c_errors_point_at_the_users_line),
-        cmocka_unit_test(cuda_errors_point_at_the_users_line),
+        cmocka_unit_test(headers_and_definitions_reach_the_kernel),
+        cmocka_unit_test(library_names_may_be_the_users_own),
+        cmocka_unit_test(similar_file_names_have_different_guards),
+        cmocka_unit_test(runaway_helpers_are_refused),
+        cmocka_unit_test(doubtful_sources_get_a_warning_and_stay_right),
+        cmocka_unit_test(only_unproved_items_are_left_to_calibration),
         cmocka_unit_test(header_compiles_alone_and_module_lists_every_kernel),
         cmocka_unit_test(bad_invocations_name_the_cause),
         cmocka_unit_test(bad_sources_are_refused_with_place_and_cause),

@@ -1,6 +1,8 @@
 /* Runs the tests of generated kernels' results on each back end. */
 #include "tests/generate/results.h"
 
+#include "src/os/os.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +63,7 @@ static bool has_unit(xover_vector_unit unit)
 static void check_schedule(xover_context *ctx, const char *variant, const char *parameters,
                            void (*check)(const struct target *target))
 {
-    char schedule[64];
+    char schedule[256];
     snprintf(schedule, sizeof schedule, "%s%s", variant, parameters);
     const struct target target = {ctx,
                                   {sizeof(xover_call_options),
@@ -69,6 +71,17 @@ static void check_schedule(xover_context *ctx, const char *variant, const char *
                                    .schedule = schedule}};
     check(&target);
     free_arrays();
+}
+
+/* Each parameter with the last of its values. */
+static const char *last_values(const xover_variant *variant, bool is_shared)
+{
+    static char text[128];
+    snprintf(text, sizeof text, "%s", is_shared ? " threads=2" : "");
+    for (const xover_parameter *parameter = variant->parameters; parameter->name; parameter++)
+        snprintf(text + strlen(text), sizeof text - strlen(text), " %s=%s", parameter->name,
+                 strrchr(parameter->values, ' ') + 1);
+    return text;
 }
 
 void for_each_variant(void **state, const xover_kernel *kernel,
@@ -79,14 +92,14 @@ void for_each_variant(void **state, const xover_kernel *kernel,
         const xover_variant *variant = &kernel->variants[i];
         if (variant->backend != backend_under_test || !has_unit(variant->vector_unit))
             continue;
+        const bool is_shared = variant->items && os_usable_cores() > 1;
         check_schedule(*state, variant->name, "", check);
+        if (is_shared)
+            check_schedule(*state, variant->name, " threads=2", check);
         checked++;
         /* Small tiles start and end inside rows. On PoCL, another group size is another compile. */
-        if (backend_under_test == XOVER_CPU)
-            check_schedule(*state, variant->name, " tile=128", check);
-        if (backend_under_test == XOVER_CUDA && !variant->gpu_only)
-            check_schedule(*state, variant->name, variant->constraint ? " tile_w=16" : " tile_w=64",
-                           check);
+        if (backend_under_test != XOVER_OPENCL)
+            check_schedule(*state, variant->name, last_values(variant, is_shared), check);
     }
     assert_true(checked > 0);
 }

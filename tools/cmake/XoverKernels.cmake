@@ -5,8 +5,8 @@
 #
 #   PACKAGE   The kernels are named PACKAGE.FUNCTION. The default is the project's name.
 #   MODULE    Also builds libNAME.so, for `xover calibrate --module`.
-#   BUILT_IN  For xover's own kernels: no package, and functions that are exported as xover_*.
 #
+# The sources see TARGET's include directories and definitions.
 # Call it in the directory that made TARGET. PTX is embedded if XOVER_NVRTC is found and XOVER_CUDA
 # is not off. XOVER_GENERATE names an xover-generate that runs on the host, for cross builds.
 include_guard(GLOBAL)
@@ -27,9 +27,7 @@ endmacro()
 
 # Sets `options`, for xover-generate.
 macro(_xover_generate_options)
-  if(GIVEN_BUILT_IN)
-    set(options --built-in)
-  elseif(DEFINED GIVEN_PACKAGE)
+  if(DEFINED GIVEN_PACKAGE)
     set(options --package "${GIVEN_PACKAGE}")
   else()
     string(MAKE_C_IDENTIFIER "${PROJECT_NAME}" package)
@@ -47,6 +45,20 @@ macro(_xover_generate_options)
   # Flags that hold a path say where the build is, not what it makes.
   string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
   separate_arguments(salt UNIX_COMMAND "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}}")
+  set(preprocessor ${salt})
+  list(FILTER preprocessor INCLUDE REGEX "^-([DUI].|f(un)?signed-char$)")
+  if(CMAKE_CROSSCOMPILING)
+    include(CheckCSourceCompiles)
+    check_c_source_compiles("int main(void) { return sizeof(char[(char)-1 < 0 ? 1 : -1]); }"
+      XOVER_CHAR_IS_SIGNED)
+    list(PREPEND preprocessor "-f$<$<NOT:$<BOOL:${XOVER_CHAR_IS_SIGNED}>>:un>signed-char")
+  endif()
+  set(includes "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+  set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+  list(APPEND options ${preprocessor}
+    "$<$<BOOL:${includes}>:-I$<JOIN:${includes},$<SEMICOLON>-I>>"
+    "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},$<SEMICOLON>-D>>")
+
   list(APPEND salt ${flags})
   list(FILTER salt EXCLUDE REGEX "/")
   list(JOIN salt " " salt)
@@ -54,7 +66,7 @@ macro(_xover_generate_options)
 endmacro()
 
 function(xover_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 GIVEN "BUILT_IN" "PACKAGE;MODULE" "SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 GIVEN "" "PACKAGE;MODULE" "SOURCES")
   if(NOT TARGET ${target} OR NOT GIVEN_SOURCES OR GIVEN_UNPARSED_ARGUMENTS
      OR GIVEN_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "expected xover_add_kernels(TARGET SOURCES file... [PACKAGE name] "
@@ -91,23 +103,32 @@ function(xover_add_kernels target)
 
   # Makefiles do not notice a changed command, but they do notice a changed file.
   set(recipe "${folder}/${stem}.recipe")
-  file(CONFIGURE OUTPUT "${recipe}" CONTENT "@options@\n" @ONLY)
+  if(CMAKE_GENERATOR MATCHES Makefiles)
+    file(GENERATE OUTPUT "${recipe}" CONTENT "${options}\n" CONDITION $<COMPILE_LANGUAGE:C>)
+  else()
+    file(CONFIGURE OUTPUT "${recipe}" CONTENT "\n")
+  endif()
+  set(depfile "")
+  if(POLICY CMP0116) # before CMake 3.20, a changed header does not have the kernels made again
+    cmake_policy(SET CMP0116 NEW)
+    set(depfile DEPFILE "${folder}/${stem}.d")
+  endif()
   add_custom_command(OUTPUT ${code} ${headers} ${module}
-    COMMAND ${generate} ${options} -o "${folder}" ${GIVEN_SOURCES}
-    DEPENDS ${generate} ${GIVEN_SOURCES} "${recipe}"
-    COMMENT "Generating the kernels of ${target}" VERBATIM)
+    COMMAND ${generate} "${options}" --depfile "${folder}/${stem}.d" -o "${folder}" ${GIVEN_SOURCES}
+    DEPENDS ${generate} ${GIVEN_SOURCES} "${recipe}" ${depfile}
+    COMMENT "Generating the kernels of ${target}" COMMAND_EXPAND_LISTS VERBATIM)
   set_source_files_properties(${code} PROPERTIES COMPILE_OPTIONS "${flags}")
   target_sources(${target} PRIVATE ${code} ${headers})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
-  if(NOT GIVEN_BUILT_IN)
-    # As properties, since target_link_libraries would bind the caller to one of its two forms.
-    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES xover::xover m)
-    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES xover::xover m)
-  endif()
+  # As properties, since target_link_libraries would bind the caller to one of its two forms.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES xover::xover m)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES xover::xover m)
 
   if(GIVEN_MODULE)
     add_library(${GIVEN_MODULE} MODULE ${code} ${module})
     target_link_libraries(${GIVEN_MODULE} PRIVATE xover::xover m)
+    target_include_directories(${GIVEN_MODULE} PRIVATE "${includes}")
+    target_compile_definitions(${GIVEN_MODULE} PRIVATE "${definitions}")
     add_dependencies(${GIVEN_MODULE} ${target}) # or Makefiles generate the code twice at once
   endif()
 endfunction()

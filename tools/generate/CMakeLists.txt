@@ -1,11 +1,40 @@
-# xover-generate. It links nothing of xover, since xover's own kernels are built with it.
-add_executable(xover_generate
-  check.c emit.c facts.c kernel.c main.c maths.c ptx.c rewrite.c signature.c source.c spaces.c
-  template.c text.c token.c)
+# xover-generate. It alone needs libclang, whose interface has had operators' kinds since 17.
+option(XOVER_LIBCLANG "Build the kernel generator, if libclang is found" ON)
+if(XOVER_LIBCLANG AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB llvm_folders /usr/lib/llvm-19 /usr/lib/llvm-1[78] /usr/lib/llvm-[2-9][0-9])
+  list(SORT llvm_folders ORDER DESCENDING)
+  find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_folders} PATH_SUFFIXES include)
+  find_library(LIBCLANG_LIBRARY clang HINTS ${LIBCLANG_INCLUDE_DIR}/../lib ${LIBCLANG_INCLUDE_DIR}/../lib64)
+  if(LIBCLANG_INCLUDE_DIR AND LIBCLANG_LIBRARY)
+    file(STRINGS ${LIBCLANG_INCLUDE_DIR}/clang-c/Index.h is_recent REGEX getCursorBinaryOperatorKind)
+  endif()
+endif()
+
+if(is_recent)
+  set(XOVER_HAS_GENERATOR ON CACHE INTERNAL "")
+  file(GLOB sources CONFIGURE_DEPENDS *.c read/*.c analyse/*.c write/*.c)
+  list(FILTER sources EXCLUDE REGEX /absent.c$)
+  add_executable(xover_generate ${sources})
+  # The name that the loader knows it by outlasts an update, unlike the file's own.
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${LIBCLANG_LIBRARY} OUTPUT_VARIABLE dump)
+  string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" soname "${dump}")
+  get_filename_component(library ${LIBCLANG_LIBRARY} REALPATH)
+  get_filename_component(folder ${library} DIRECTORY)
+  target_include_directories(xover_generate SYSTEM PRIVATE ${LIBCLANG_INCLUDE_DIR})
+  target_compile_definitions(xover_generate PRIVATE "LIBCLANG_PATH=\"${folder}/${soname}\"")
+  file(GLOB templates CONFIGURE_DEPENDS templates/*.in)
+  foreach(template IN LISTS templates ITEMS ${PROJECT_SOURCE_DIR}/src/include/xover/item.h)
+    get_filename_component(name ${template} NAME_WE)
+    xover_embed(xover_generate template_${name} ${template})
+  endforeach()
+else()
+  set(XOVER_HAS_GENERATOR OFF CACHE INTERNAL "")
+  unset(LIBCLANG_INCLUDE_DIR CACHE) # so that it is found once it has been installed
+  unset(LIBCLANG_LIBRARY CACHE)
+  message(STATUS "Without libclang-19-dev, one-file kernels cannot be built")
+  add_executable(xover_generate absent.c)
+endif()
 add_executable(xover::generate ALIAS xover_generate)
-target_link_libraries(xover_generate PRIVATE xover_warnings ${CMAKE_DL_LIBS})
+target_link_libraries(xover_generate PRIVATE xover_warnings ${CMAKE_DL_LIBS} m)
 set_target_properties(xover_generate PROPERTIES OUTPUT_NAME xover-generate EXPORT_NAME generate
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-foreach(template cpu declarations description device device_prelude file header module)
-  xover_embed(xover_generate template_${template} templates/${template}.in)
-endforeach()

@@ -58,6 +58,10 @@ finishes first. This package has the command, the libraries and their headers.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+  if(LIBCLANG_LIBRARY MATCHES "/llvm-([0-9]+)/") # xover-generate opens it at run time
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS
+      "libclang1-${CMAKE_MATCH_1}, libclang-common-${CMAKE_MATCH_1}-dev, libc6-dev")
+  endif()
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ocl-icd-libopencl1)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, sqlite3, libsqlite3-dev, libjansson-dev")
   set(CPACK_SOURCE_GENERATOR TGZ)
