@@ -1,7 +1,7 @@
 # xover_objects is the library without its kernels. xover_internal is the same with every symbol
 # in reach, for the command and the tests.
-file(GLOB sources CONFIGURE_DEPENDS
-  api/*.c execute/*.c runtime/*.c core/*.c backend/*.c backend/cpu/*.c dispatch/*.c memory/*.c os/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/backend/(opencl|cuda)/[^/]*$") # which need their drivers' headers
 add_library(xover_objects OBJECT ${sources})
 target_link_libraries(xover_objects PRIVATE xover_warnings)
 target_include_directories(xover_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -205,9 +205,14 @@ static void count_and_trace(const struct task *task)
 xover_status task_finish(struct task *task, xover_status status, struct jobs *launched)
 {
     bool has_inputs;
+    if (!status)
+        status = run_wait(&task->run, UINT32_MAX);
+    bool is_built_upon = status && launched && !jobs_hold_back(launched);
+    if (is_built_upon)
+        run_keep_writes(&task->run);
     status = run_end(&task->run, status, &has_inputs);
     bool has_touched_outputs = task->run.has_touched_outputs;
-    if (status && has_inputs && may_start_again(task) && (!launched || jobs_hold_back(launched)))
+    if (status && has_inputs && !is_built_upon && may_start_again(task))
         status = start_again_on_cpu(task);
     if (status && (has_touched_outputs || task->run.has_touched_outputs))
         return fail(XOVER_ERROR_PARTIAL, "%s; outputs may be partly written", xover_last_error());

@@ -200,6 +200,14 @@ xover_status run_wait(struct run *run, uint32_t devices)
     return failure;
 }
 
+void run_keep_writes(struct run *run)
+{
+    for (struct use *use = run->uses; use < run->uses + run->use_count; use++) {
+        use->is_host_intact = false;
+        run->has_touched_outputs |= use->is_written;
+    }
+}
+
 /* Whether its input is still to be had. */
 static bool let_go(struct run *run, struct use *use, bool has_failed)
 {

@@ -87,6 +87,9 @@ bool run_poll(struct run *run);
 /* Waits for those of the devices that have work. */
 xover_status run_wait(struct run *run, uint32_t devices);
 
+/* Rules out undoing what the run wrote, since later work may have written the same bytes. */
+void run_keep_writes(struct run *run);
+
 /* Waits for all, and lets go of everything. After a failure, of the wait or one that `status`
  * tells of, it forgets what the run did, and says whether the inputs are as they were. */
 xover_status run_end(struct run *run, xover_status status, bool *has_inputs);

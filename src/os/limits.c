@@ -168,8 +168,9 @@ uint64_t os_available_memory_bytes(void)
 static uint64_t soft_limit(int resource)
 {
     struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur
-                                                                               : NO_LIMIT;
+    return getrlimit((unsigned)resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY
+               ? limit.rlim_cur
+               : NO_LIMIT;
 }
 
 bool os_has_address_limit(void)

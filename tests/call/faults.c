@@ -175,6 +175,62 @@ static void in_place_or_forced_a_failure_says_what_it_left(void **state)
                 (seen >> XOVER_ERROR_PARTIAL & 1));
 }
 
+/* A call that a later one already rests on cannot be made again on the CPU. */
+static void a_queued_call_that_fails_late_starts_again_only_if_it_is_the_latest(void **state)
+{
+    (void)state;
+    plant_and_find_driver();
+    for (size_t calls = 1; calls <= 2; calls++) {
+        xover_context *ctx = OPEN();
+        xover_value values = {0};
+        xover_event *events[2];
+        reset_arrays();
+        assert_ok(xover_warm(ctx, xover_add_i32_kernel(), NULL));
+        assert_ok(xover_buffer_wrap(ctx, out, BYTES, 1, 0, &values.buffer));
+        assert_ok(xover_buffer_upload(values.buffer, rig_device));
+        for (size_t i = 0; i < calls; i++)
+            assert_ok(xover_add_i32_with(ctx, N, values, 5, values, CALL(.event = &events[i])));
+        inject(1, cuda ? "cuEventSynchronize" : "clWaitForEvents", PASSING);
+        xover_status status = xover_event_wait(events[0]);
+        assert_true(has_fired());
+        assert_int_equal(status, calls == 1 ? XOVER_OK : XOVER_ERROR_PARTIAL);
+        assert_ok(xover_buffer_destroy(values.buffer));
+        assert_right_or_owned_up(status, 5);
+        assert_int_equal(xover_count(ctx, XOVER_COUNT_FALLBACKS, NULL), calls == 1);
+        xover_close(ctx);
+    }
+}
+
+static void every_failure_under_queued_calls_on_views_is_owned_up_to(void **state)
+{
+    (void)state;
+    plant_and_find_driver();
+    int64_t before = live_objects();
+    xover_context *ctx = OPEN();
+    for (uint64_t nth = 1, fired = true; fired; nth++) {
+        xover_buffer *whole;
+        xover_value half = {0};
+        xover_event *events[2];
+        reset_arrays();
+        assert_ok(xover_buffer_wrap(ctx, out, BYTES, 1, 0, &whole));
+        assert_ok(xover_buffer_view(whole, BYTES / 2, BYTES / 2, 0, 1, &half.buffer));
+        assert_ok(xover_add_i32_with(ctx, N / 2, half, 0, half, NULL));
+        inject(nth, NULL, PASSING);
+        for (size_t i = 0; i < 2; i++)
+            assert_ok(xover_add_i32_with(ctx, N / 2, half, 5, half, CALL(.event = &events[i])));
+        xover_status first = xover_event_wait(events[0]), second = xover_event_wait(events[1]);
+        fired = has_fired();
+        inject(0, NULL, PASSING);
+        assert_ok(xover_buffer_destroy(whole));
+        assert_counts_from(out, N / 2, 0);
+        if (first != XOVER_ERROR_PARTIAL && second != XOVER_ERROR_PARTIAL)
+            assert_counts_from(out + N / 2, N / 2, N / 2 + 5 * !first + 5 * !second);
+        assert_ok(xover_buffer_destroy(half.buffer));
+    }
+    xover_close(ctx);
+    assert_int_equal(live_objects(), before);
+}
+
 static void every_allocation_may_fail(void **state)
 {
     (void)state;
@@ -236,6 +292,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(with_intact_inputs_every_driver_failure_falls_back),
         RIG_TEST(in_place_or_forced_a_failure_says_what_it_left),
+        RIG_TEST(a_queued_call_that_fails_late_starts_again_only_if_it_is_the_latest),
+        RIG_TEST(every_failure_under_queued_calls_on_views_is_owned_up_to),
         RIG_TEST(every_allocation_may_fail),
         RIG_TEST(a_lost_device_is_not_tried_again),
     };

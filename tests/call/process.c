@@ -1,7 +1,6 @@
 /* xover as a guest in a process. Each scenario has a process of its own. */
 #include "tests/call/rig.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <jansson.h>
 #include <locale.h>
@@ -25,17 +24,6 @@
 
 /* Not NULL where a sanitizer has replaced the allocator. */
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak)); /* NOLINT */
-
-static size_t count_threads(void)
-{
-    size_t entries = 0;
-    DIR *tasks = opendir("/proc/self/task");
-    assert_non_null(tasks);
-    while (readdir(tasks))
-        entries++;
-    closedir(tasks);
-    return entries - 2;
-}
 
 static bool is_loaded(const char *library)
 {
@@ -69,12 +57,12 @@ static void square_on_all_cores(xover_context *ctx)
 
 SCENARIO(small_calls_load_no_driver_and_start_no_thread)
 {
-    size_t threads = count_threads();
+    size_t threads = rig_count_threads();
     xover_context *ctx = OPEN();
     assert_ok(xover_check(ctx, xover_add_i32_kernel()));
     assert_false(runs_on_device(ctx, 1024));
     assert_false(has_driver());
-    assert_int_equal(count_threads(), threads);
+    assert_int_equal(rig_count_threads(), threads);
     assert_true(runs_on_device(ctx, LARGE));
     assert_true(has_driver());
     xover_close(ctx);
@@ -294,10 +282,10 @@ SCENARIO(an_idle_context_uses_no_cpu)
 
 SCENARIO(one_thread_is_a_cap_that_starts_none)
 {
-    size_t threads = count_threads();
+    size_t threads = rig_count_threads();
     xover_context *ctx = OPEN(.max_threads = 1);
     square_on_all_cores(ctx);
-    assert_int_equal(count_threads(), threads);
+    assert_int_equal(rig_count_threads(), threads);
     xover_close(ctx);
 }
 

@@ -8,6 +8,7 @@
 #include "src/dispatch/verdicts.h"
 #include "src/os/os.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -30,8 +31,13 @@ int rig_set_up(void **state)
 {
     (void)state;
     const char *name = getenv("TEST_BACKEND");
-    rig_backend = name && strcmp(name, "cuda") == 0 ? XOVER_CUDA : XOVER_OPENCL;
-    rig_device = rig_backend == XOVER_CUDA ? "cuda:0" : "opencl:0";
+    static char label[LABEL_BYTES];
+    struct device_pattern first;
+    assert_ok(device_pattern_parse(name ? name : "opencl", &first));
+    first.index = 0;
+    device_pattern_format(first, label);
+    rig_backend = first.backend;
+    rig_device = label;
     snprintf(rig_database, sizeof rig_database, "rig-%ld.db", (long)getpid());
     unlink(rig_database);
     return 0;
@@ -251,7 +257,7 @@ struct rig_memory rig_memory_create(size_t bytes)
     return create_memory_in(NULL, bytes);
 }
 
-static void find_function(const char *library, const char *name, void *function)
+void rig_find_function(const char *library, const char *name, void *function)
 {
     void *address = dlsym(dlopen(library, RTLD_NOW), name);
     assert_non_null(address);
@@ -268,13 +274,13 @@ static void *create_driver_context(void)
     backend_of(rig_backend)->leave(first.device);
     if (rig_backend == XOVER_CUDA) {
         int (*create)(void **, unsigned, int), (*pop)(void **);
-        find_function("libcuda.so.1", "cuCtxCreate_v2", (void *)&create);
-        find_function("libcuda.so.1", "cuCtxPopCurrent_v2", (void *)&pop);
+        rig_find_function("libcuda.so.1", "cuCtxCreate_v2", (void *)&create);
+        rig_find_function("libcuda.so.1", "cuCtxPopCurrent_v2", (void *)&pop);
         assert_int_equal(create(&context, 0, (int)(intptr_t)work.device), 0);
         assert_int_equal(pop(&context), 0);
     } else {
         void *(*create)(void *, uint32_t, void **, void *, void *, int32_t *);
-        find_function("libOpenCL.so.1", "clCreateContext", (void *)&create);
+        rig_find_function("libOpenCL.so.1", "clCreateContext", (void *)&create);
         context = create(NULL, 1, &work.device, NULL, NULL, NULL);
     }
     assert_non_null(context);
@@ -318,6 +324,17 @@ void rig_memory_destroy(struct rig_memory *memory)
 {
     backend_of(rig_backend)->release(memory->device, memory->memory);
     backend_of(rig_backend)->close(memory->device);
+}
+
+size_t rig_count_threads(void)
+{
+    size_t entries = 0;
+    DIR *tasks = opendir("/proc/self/task");
+    assert_non_null(tasks);
+    while (readdir(tasks))
+        entries++;
+    closedir(tasks);
+    return entries - 2;
 }
 
 uint32_t rig_random(uint64_t *state)

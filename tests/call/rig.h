@@ -99,6 +99,11 @@ xover_status rig_memory_wrap(xover_context *ctx, const struct rig_memory *memory
                              xover_buffer **out);
 void rig_memory_destroy(struct rig_memory *memory);
 
+/* Puts the address of a driver's function in the pointer that `function` points to. */
+void rig_find_function(const char *library, const char *name, void *function);
+
+size_t rig_count_threads(void);
+
 uint32_t rig_random(uint64_t *state);
 int32_t *rig_counting_array(size_t n); /* 0, 1, 2 ..., never aligned enough to be shared */
 void rig_free_array(int32_t *array);
