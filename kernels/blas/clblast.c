@@ -61,14 +61,18 @@ xover_status blas_clblast_setup(const xover_work *work, void **state)
     return XOVER_OK;
 }
 
-/* Only the last kernel that CLBlast enqueues writes to C, so after a failure C is as it was. */
-static xover_status explain(int status)
+/* In a product, only the last kernel that CLBlast enqueues writes to C, so after a failure C is as
+ * it was. A triangular solve updates it block by block. */
+static xover_status explain(enum blas_routine routine, int status)
 {
+    const bool is_intact = routine != STRSM && routine != DTRSM;
     if (status == ALLOCATION_FAILURE || status == OUT_OF_RESOURCES ||
         status == OUT_OF_HOST_MEMORY || status == INVALID_BUFFER_SIZE)
-        return fail(XOVER_ERROR_UNAVAILABLE, "CLBlast ran out of memory: status %d", status);
-    const bool is_refused = status == INVALID_GROUP_SIZE || status == INVALID_ITEM_SIZE ||
-                            (status >= FIRST_REFUSAL && status <= LAST_REFUSAL);
+        return fail(is_intact ? XOVER_ERROR_UNAVAILABLE : XOVER_ERROR_MEMORY,
+                    "CLBlast ran out of memory: status %d", status);
+    const bool is_refused =
+        (is_intact && (status == INVALID_GROUP_SIZE || status == INVALID_ITEM_SIZE)) ||
+        (status >= FIRST_REFUSAL && status <= LAST_REFUSAL);
     return fail(is_refused ? XOVER_ERROR_UNAVAILABLE : XOVER_ERROR_DEVICE,
                 "CLBlast failed: status %d", status);
 }
@@ -138,7 +142,7 @@ static xover_status run(enum blas_routine routine, const xover_work *work)
     if (blas_is_zero(routine, &call.alpha))
         return fail(XOVER_ERROR_UNAVAILABLE, "CLBlast does not take an alpha of 0");
     const int status = call_library(&call, work->queue);
-    return status == 0 ? XOVER_OK : explain(status);
+    return status == 0 ? XOVER_OK : explain(routine, status);
 }
 
 #define DEFINE_CALLBACK(name, NAME, ...)                \

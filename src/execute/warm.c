@@ -3,6 +3,7 @@
 
 #include "src/core/status.h"
 #include "src/execute/task.h"
+#include "src/runtime/fit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,8 +162,13 @@ static xover_status warm_schedule(const struct warming *warming, size_t index)
         status = begin_on_series(ctx, description, warming->series[index], sizes[i], &single.call);
         if (status || !schedule_accepts(description, schedule, single.call.shape))
             continue;
+        /* It was listed before its program was built, and so before its limits were known. */
+        struct schedule fitting = *schedule;
+        schedule_make_fit(ctx, device->id,
+                          &(struct demand){.description = description, .shape = single.call.shape},
+                          &(struct schedule_pattern){0}, &fitting);
         single.call.is_forced = warming->is_asked_for;
-        status = single_task_pin(&single, device, schedule);
+        status = single_task_pin(&single, device, &fitting);
         if (!status)
             status = launch_on_scratch(&single);
     }

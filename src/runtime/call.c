@@ -131,7 +131,7 @@ static xover_status check_flags(struct call *call, const xover_argument *argumen
     const struct device_state *home = storage->home;
     xover_access to_kernels = storage->barred_to_kernels & argument->access;
     xover_access to_host = storage->barred_to_host & argument->access;
-    if (!to_kernels && !to_host)
+    if (!home || !(to_kernels | to_host))
         return XOVER_OK;
     uint32_t here = device_bit(home->id), wanted = call->keep_on_stream ? here : UINT32_MAX;
     if (call->forced.has_device)
@@ -159,6 +159,8 @@ static xover_status check_buffer(const xover_context *ctx, struct call *call, si
     if (buffer->ctx != ctx)
         return fail(XOVER_ERROR_ARGUMENT, "%s is a buffer of another xover context", name);
     xover_status status = check_buffer_layout(argument, &call->values[index], extent);
+    if (!status)
+        status = check_flags(call, argument->given, buffer->storage);
     if (status)
         return status;
     *region = buffer_region(buffer, extent);
@@ -179,7 +181,7 @@ static xover_status check_buffer(const xover_context *ctx, struct call *call, si
                     name, home->label, call->home->label);
     if (home)
         call->home = home;
-    return check_flags(call, argument->given, storage);
+    return XOVER_OK;
 }
 
 static xover_status check_pair(const struct call *call, struct array_pair pair,

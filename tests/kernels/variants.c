@@ -3,6 +3,7 @@
  *     test_kernels_cpu [DEVICE [MAX_SIZE [RANDOM_TRIALS [tall|short [KERNEL]]]]] */
 #include "kernels/builtin.h"
 #include "src/os/os.h"
+#include "src/runtime/context.h"
 #include "src/runtime/fit.h"
 #include "tests/kernels/trials.h"
 #include "tuner/labels.h"
@@ -27,7 +28,7 @@ static struct {
     xover_backend backend;
     double max_size;
     size_t random_count;
-    bool tall;
+    bool tall, has_double;
     xover_context *ctx;
     struct verifier *verifier;
 } run;
@@ -158,6 +159,10 @@ static void every_variant_matches_the_reference(void **state)
     struct check check = {0};
     if (description_create(kernel, &check.description) != XOVER_OK)
         fail_msg("%s", xover_last_error());
+    if (check.description->variants[0].needs_double && !run.has_double) {
+        description_destroy(check.description);
+        skip();
+    }
     size_t checked_count = 0;
     for (size_t i = 0; i < kernel->variant_count; i++) {
         if (is_checked(&kernel->variants[i])) {
@@ -192,10 +197,14 @@ static int open_device(void **state)
     (void)state;
     xover_options options = {.struct_size = sizeof options, .database = ""};
     size_t index;
+    struct device_state *device;
     if (label_read(run.device, &run.backend, &index) &&
         xover_open(&options, &run.ctx) == XOVER_OK &&
-        verifier_create(run.ctx, run.device, &run.verifier) == XOVER_OK)
+        device_named(&run.ctx->devices, run.device, &device) == XOVER_OK &&
+        verifier_create(run.ctx, run.device, &run.verifier) == XOVER_OK) {
+        run.has_double = device->info.has_double;
         return 0;
+    }
     print_error("cannot use %s: %s\n", run.device, xover_last_error());
     return -1;
 }

@@ -39,6 +39,15 @@ static void every_built_in_kernel_runs_there(void **state)
     xover_close(ctx);
 }
 
+static void warming_finds_such_a_schedule_too(void **state)
+{
+    (void)state;
+    xover_context *ctx;
+    assert_int_equal(xover_open(NULL, &ctx), XOVER_OK);
+    assert_int_equal(xover_warm(ctx, xover_add_i32_kernel(), "opencl:0"), XOVER_OK);
+    xover_close(ctx);
+}
+
 static void what_is_pinned_is_kept(void **state)
 {
     (void)state;
@@ -54,6 +63,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_built_in_kernel_runs_there),
+        cmocka_unit_test(warming_finds_such_a_schedule_too),
         cmocka_unit_test(what_is_pinned_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* What CLBlast is spared, and what its failures mean; the library is fake_clblast.c. */
+#include "kernels/builtin.h"
 #include "src/core/schedule.h"
 #include "tests/library/support.h"
 
@@ -36,17 +37,24 @@ static void matrices_that_an_int_cannot_index_are_not_accepted(void **state)
     assert_false(accepts(INT_MAX, INT_MAX, INT_MAX));
 }
 
-/* Of 4 by 4 matrices, one of which has its rows that many floats apart. */
-static xover_status multiply(const char *status, size_t matrix, size_t lead)
+/* Calls a routine's variant on 4 by 4 matrices, one of which has its rows that many floats apart.
+ */
+static xover_status call(const char *routine, const char *status, size_t matrix, size_t lead)
 {
-    const uint64_t shape[XOVER_MAX_DIMENSIONS] = {4, 4, 4};
+    const xover_kernel *kernels[MAX_BUILT_IN_KERNELS], *const *kernel = kernels;
+    list_every_built_in_kernel(kernels);
+    while (strcmp((*kernel)->name, routine) != 0)
+        kernel++;
+    const xover_variant *variant = (*kernel)->variants;
+    while (strcmp(variant->name, "clblast") != 0)
+        variant++;
+    uint64_t shape[XOVER_MAX_DIMENSIONS] = {0};
+    for (size_t i = 0; (*kernel)->dimensions[i].name && !(*kernel)->dimensions[i].is_mode; i++)
+        shape[i] = 4;
     xover_value arguments[XOVER_MAX_ARGUMENTS] = {[ALPHA] = xover_f32(1)};
     const xover_work work = {.shape = shape, .arguments = arguments};
     arguments[matrix].stride = lead * sizeof(float);
     setenv("FAKE_CLBLAST_STATUS", status, 1);
-    const xover_variant *variant = xover_sgemm_kernel()->variants;
-    while (strcmp(variant->name, "clblast") != 0)
-        variant++;
     assert_ok(variant->setup(&work, &(void *){NULL}));
     return variant->callback(&work);
 }
@@ -56,21 +64,23 @@ static void rows_too_far_apart_for_an_int_are_refused(void **state)
     (void)state;
     const size_t matrices[] = {A, B, C};
     for (size_t i = 0; i < XOVER_COUNT(matrices); i++) {
-        assert_ok(multiply("0", matrices[i], 1 << 28));
-        assert_int_equal(multiply("0", matrices[i], 1 << 30), XOVER_ERROR_UNAVAILABLE);
+        assert_ok(call("sgemm", "0", matrices[i], 1 << 28));
+        assert_int_equal(call("sgemm", "0", matrices[i], 1 << 30), XOVER_ERROR_UNAVAILABLE);
     }
 }
 
-static void running_out_of_memory_is_a_refusal_and_no_device_failure(void **state)
+static void running_out_of_memory_is_no_device_failure(void **state)
 {
     (void)state;
     const char *const lacks[] = {"-4", "-5", "-6", "-61"};
     for (size_t i = 0; i < XOVER_COUNT(lacks); i++) {
-        assert_int_equal(multiply(lacks[i], A, 4), XOVER_ERROR_UNAVAILABLE);
+        assert_int_equal(call("sgemm", lacks[i], A, 4), XOVER_ERROR_UNAVAILABLE);
         assert_non_null(strstr(xover_last_error(), "out of memory"));
+        /* A solve may have written by then, so it must not be run again. */
+        assert_int_equal(call("strsm", lacks[i], A, 4), XOVER_ERROR_MEMORY);
     }
-    assert_int_equal(multiply("-54", A, 4), XOVER_ERROR_UNAVAILABLE);
-    assert_int_equal(multiply("-36", A, 4), XOVER_ERROR_DEVICE);
+    assert_int_equal(call("sgemm", "-54", A, 4), XOVER_ERROR_UNAVAILABLE);
+    assert_int_equal(call("sgemm", "-36", A, 4), XOVER_ERROR_DEVICE);
 }
 
 int main(void)
@@ -78,7 +88,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matrices_that_an_int_cannot_index_are_not_accepted),
         cmocka_unit_test(rows_too_far_apart_for_an_int_are_refused),
-        cmocka_unit_test(running_out_of_memory_is_a_refusal_and_no_device_failure),
+        cmocka_unit_test(running_out_of_memory_is_no_device_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
