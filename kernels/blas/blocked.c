@@ -50,7 +50,7 @@ static struct operand transposed(struct operand matrix)
 
 static void run_widest_gemm(xover_type type, const uint64_t *shape, const xover_value *arguments)
 {
-    static const int64_t tile[] = {[TILE_H] = 384, [TILE_W] = 512};
+    static const int64_t tile[] = {[TILE_H] = 384, [TILE_W] = 1024};
     cpu_function *widest = NULL;
 #define CONSIDER(unit, unit_needed)        \
     if ((unit_needed) <= os_vector_unit()) \

@@ -24,40 +24,51 @@ struct block {
     real alpha, beta;
 };
 
+static void plan_prefetches(const xover_value *b, bool is_transposed, const struct block *block,
+                            struct product *product)
+{
+    const size_t columns = min_size(PATCH_COLUMNS, block->columns);
+    const size_t patches = block->rows / PATCH_ROWS, rounds = product->depth / STEPS_A_ROUND;
+    if (!patches || !rounds)
+        return;
+    product->next_b_step = b->stride;
+    product->next_b_rows = is_transposed ? columns : product->depth;
+    product->next_b_row_bytes = (is_transposed ? product->depth : columns) * sizeof(real);
+    product->rows_a_patch = (product->next_b_rows + patches - 1) / patches;
+    product->rows_a_round = (product->rows_a_patch + rounds - 1) / rounds;
+}
+
 static void multiply_slab(const xover_work *work, const struct block *block, size_t first_k,
                           struct product *product)
 {
     const xover_value *b = &work->arguments[B];
     const bool is_transposed = work->shape[TRANSPOSE_B];
-    const bool is_compact = b->stride * work->shape[K] <= PANEL_BYTES / 2;
+    const size_t b_bytes = b->stride * work->shape[is_transposed ? N : K];
+    const size_t column_step = is_transposed ? b->stride : sizeof(real);
+    const size_t depth_step = is_transposed ? sizeof(real) : b->stride;
+    const char *first = (const char *)b->data + block->left * column_step + first_k * depth_step;
+    /* Packing does not pay for a panel that is read once, or lies close together already. */
+    const bool is_used_in_place =
+        block->rows <= PATCH_ROWS || b_bytes <= PANEL_BYTES / 2 || b->stride <= PANEL_ROW_BYTES;
     _Alignas(LINE_BYTES) real panel[DEPTH][PATCH_COLUMNS];
+    if (b_bytes > COMPACT_BYTES)
+        plan_prefetches(b, is_transposed, block, product);
     for (size_t x = 0; x < block->columns; x += PATCH_COLUMNS) {
-        const size_t left = block->left + x;
+        const char *source = first + x * column_step;
+        product->next_b = x + PATCH_COLUMNS < block->columns
+                              ? (uintptr_t)source + PATCH_COLUMNS * column_step
+                              : (uintptr_t)first + product->depth * depth_step;
         product->columns = min_size(PATCH_COLUMNS, block->columns - x);
         product->c = block->c + x * sizeof(real);
         product->b = (const char *)panel;
         product->b_depth_step = sizeof panel[0];
         if (is_transposed) {
-            pack_transposed_b(panel, (const char *)row_of(b, left) + first_k * sizeof(real),
-                              b->stride, product->columns, product->depth);
+            pack_transposed_b(panel, source, b->stride, product->columns, product->depth);
+        } else if (is_used_in_place && product->columns % WIDTH == 0) {
+            product->b = source;
+            product->b_depth_step = b->stride;
         } else {
-            const char *source = (const char *)row_of(b, first_k) + left * sizeof(real);
-            const bool is_last = x + PATCH_COLUMNS >= block->columns;
-            product->next_b =
-                (uintptr_t)source +
-                (is_last ? product->depth * b->stride - x * sizeof(real) : PANEL_ROW_BYTES);
-            product->next_b_step = b->stride;
-            product->next_b_lines =
-                (product->columns * sizeof(real) + LINE_BYTES - 1) / LINE_BYTES + 1;
-            /* Packing does not pay for a panel that is read once, or lies close together already.
-             */
-            if (product->columns % WIDTH == 0 &&
-                (block->rows <= PATCH_ROWS || is_compact || b->stride <= PANEL_ROW_BYTES)) {
-                product->b = source;
-                product->b_depth_step = b->stride;
-            } else {
-                pack_b(panel, source, b->stride, product->columns, product->depth);
-            }
+            pack_b(panel, source, b->stride, product->columns, product->depth);
         }
         multiply_panel(product);
     }

@@ -13,7 +13,7 @@ enum {
     PANEL_BYTES = 32768, /* it stays in the first-level cache */
     MAX_DEPTH = 256,     /* so that a tile's part of A stays in the second-level cache */
     DEPTH = PANEL_BYTES / PANEL_ROW_BYTES < MAX_DEPTH ? PANEL_BYTES / PANEL_ROW_BYTES : MAX_DEPTH,
-    LINE_REALS = LINE_BYTES / REAL_BYTES
+    STEPS_A_ROUND = 8 /* of k, between prefetches */
 };
 
 /* c = alpha * a * b + beta * c, for one panel. Steps are in bytes. */
@@ -23,9 +23,9 @@ struct product {
     size_t a_patch_step, a_row_step, a_depth_step, b_depth_step, c_row_step;
     size_t rows, columns, depth;
     real alpha, beta;
-    /* The first patches each fetch one cache line of every row of the next panel's source. */
+    /* The source of the next panel. Each patch prefetches its share of the rows. */
     uintptr_t next_b;
-    size_t next_b_step, next_b_lines;
+    size_t next_b_step, next_b_row_bytes, next_b_rows, rows_a_patch, rows_a_round;
 };
 
 static ALWAYS_INLINE void update_row(char *c, const reals *sums, size_t vectors, size_t columns,
@@ -44,39 +44,60 @@ static ALWAYS_INLINE void update_row(char *c, const reals *sums, size_t vectors,
     }
 }
 
+static ALWAYS_INLINE void add_step(reals sums[PATCH_ROWS][PATCH_VECTORS], const char *a,
+                                   size_t a_row_step, const char *b, size_t rows, size_t vectors)
+{
+#pragma GCC unroll 6
+    for (size_t row = 0; row < rows; row++) {
+        const reals element = spread(load_one(a + row * a_row_step));
+#pragma GCC unroll 4
+        for (size_t i = 0; i < vectors; i++)
+            sums[row][i] = fuse(element, load_reals(b + i * sizeof element), sums[row][i]);
+    }
+}
+
+static ALWAYS_INLINE void prefetch_row(const char *c, size_t vectors)
+{
+#pragma GCC unroll 5
+    for (size_t at = 0; at <= vectors * sizeof(reals); at += LINE_BYTES)
+        prefetch_past(c, at);
+}
+
+/* Prefetches are spread over the rounds, since a burst of them stalls the multiplications. */
 static ALWAYS_INLINE void multiply_patch(const struct product *product, size_t top, size_t rows,
                                          size_t vectors)
 {
     const size_t a_row_step = product->a_row_step, c_row_step = product->c_row_step;
-    const size_t patch = top / PATCH_ROWS;
+    const size_t a_depth_step = product->a_depth_step, b_depth_step = product->b_depth_step;
+    const size_t patch = top / PATCH_ROWS, rounds = product->depth / STEPS_A_ROUND;
     const char *a = product->a + patch * product->a_patch_step + top % PATCH_ROWS * a_row_step;
     const char *b = product->b;
     char *c = product->c + top * c_row_step;
-    const bool is_fetching = patch < product->next_b_lines;
-    uintptr_t next_b = is_fetching ? product->next_b + patch * LINE_BYTES : (uintptr_t)b;
-    const size_t next_b_step = is_fetching ? product->next_b_step : 0;
+    const size_t a_line_step = a_row_step > LINE_BYTES ? a_row_step : LINE_BYTES;
+    size_t next_row = patch * product->rows_a_patch;
+    const size_t end_row =
+        rows == PATCH_ROWS ? min_size(next_row + product->rows_a_patch, product->next_b_rows) : 0;
     reals sums[PATCH_ROWS][PATCH_VECTORS];
 #pragma GCC unroll 24
-    for (size_t i = 0; i < rows * vectors; i++) {
+    for (size_t i = 0; i < rows * vectors; i++)
         sums[i / vectors][i % vectors] = spread(0);
-        prefetch_past(c, i / vectors * c_row_step + i % vectors * sizeof(reals));
-    }
-    for (size_t left = product->depth; left > 0; left--) {
-        __builtin_prefetch((const void *)next_b, 0, 2);
-        next_b += next_b_step;
-        /* A row at a time, the next patch's part of A. */
-        if (rows == PATCH_ROWS)
-            prefetch_past(a, product->a_patch_step + left % 8 * a_row_step);
+    for (size_t round = 0; round < rounds; round++) {
+        if (round < rows)
+            prefetch_row(c + round * c_row_step, vectors);
+        for (size_t i = 0; next_row < end_row && i < product->rows_a_round; i++, next_row++)
+            for (size_t at = 0; at <= product->next_b_row_bytes; at += LINE_BYTES)
+                __builtin_prefetch(
+                    (const void *)(product->next_b + next_row * product->next_b_step + at), 0, 2);
 #pragma GCC unroll 6
-        for (size_t row = 0; row < rows; row++) {
-            const reals element = spread(load_one(a + row * a_row_step));
-#pragma GCC unroll 4
-            for (size_t i = 0; i < vectors; i++)
-                sums[row][i] = fuse(element, load_reals(b + i * sizeof element), sums[row][i]);
-        }
-        a += product->a_depth_step;
-        b += product->b_depth_step;
+        for (size_t row = 0; row < rows; row++)
+            prefetch_past(a, product->a_patch_step + row * a_line_step);
+#pragma GCC unroll 2
+        for (size_t i = 0; i < STEPS_A_ROUND; i++, a += a_depth_step, b += b_depth_step)
+            add_step(sums, a, a_row_step, b, rows, vectors);
     }
+    for (size_t i = product->depth % STEPS_A_ROUND; i > 0;
+         i--, a += a_depth_step, b += b_depth_step)
+        add_step(sums, a, a_row_step, b, rows, vectors);
     const size_t columns = product->columns;
     const real alpha = product->alpha, beta = product->beta;
 #pragma GCC unroll 6
