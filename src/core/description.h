@@ -112,6 +112,15 @@ struct extents {
     struct extent of[XOVER_MAX_ARGUMENTS];
 };
 
+static inline double total_bytes(const struct description *description,
+                                 const struct extents *extents)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < description->argument_count; i++)
+        bytes += (double)extent_bytes(extents->of[i]);
+    return bytes;
+}
+
 /* XOVER_ERROR_ARGUMENT if the shape overflows or breaks the kernel's requirement. */
 xover_status shape_extents(const struct description *description, const uint64_t *shape,
                            struct extents *out);

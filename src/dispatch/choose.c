@@ -142,7 +142,9 @@ static const struct contender *fastest_on_cpu(const struct question *question)
     for (size_t i = 0; i < demand->description->axis_count; i++)
         axes[i] = demand->shape[demand->description->axes[i]];
     struct surface_estimate costs[MAX_TABLE_CONTENDERS];
-    surface_predict_first(table->surface, axes, demand->extents->size, table->cpu_columns, costs);
+    surface_predict_first(table->surface, axes, demand->extents->size,
+                          total_bytes(demand->description, demand->extents), table->cpu_columns,
+                          costs);
     for (size_t i = 0; i < table->cpu_columns; i++)
         if (!can_run_on_cpu(question, table->contenders[i]))
             costs[i].ns = INFINITY;
@@ -169,9 +171,7 @@ const struct contender *choose_quickly(const struct question *question, bool cpu
 static size_t default_threads(const struct question *question)
 {
     const struct demand *demand = &question->demand;
-    double bytes = 0;
-    for (size_t i = 0; i < demand->description->argument_count; i++)
-        bytes += (double)extent_bytes(demand->extents->of[i]);
+    double bytes = total_bytes(demand->description, demand->extents);
     double threads = fmax(bytes, demand->extents->size) / DEFAULT_WORK_PER_THREAD;
     return (size_t)fmax(1, fmin(threads, (double)question->device_set->cores));
 }

@@ -22,7 +22,7 @@ struct contender {
 struct cost_table {
     const uint64_t *modes; /* a shape that has them */
     struct surface *surface;
-    size_t count;
+    size_t count, column_count;
     const struct contender *contenders[MAX_TABLE_CONTENDERS];
     /* A contender's run time is the column of its own place; on a device, its time from the host
      * is this one. */

@@ -121,7 +121,9 @@ void offers_list(const struct cost_table *table, const struct device_facts *devi
     for (size_t i = 0; i < description->axis_count; i++)
         axes[i] = demand->shape[description->axes[i]];
     struct surface_estimate estimates[MAX_TABLE_COLUMNS];
-    surface_predict(table->surface, axes, demand->extents->size, estimates);
+    surface_predict_first(table->surface, axes, demand->extents->size,
+                          total_bytes(description, demand->extents), table->column_count,
+                          estimates);
 
     out->count = 0;
     for (uint32_t rest = allowed; rest; rest &= rest - 1) {

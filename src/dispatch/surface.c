@@ -15,6 +15,7 @@ struct query {
     float distance;      /* from what is known */
     float work;          /* (size / largest size)^exponent */
     float beyond_last;   /* size / largest size, if that is above 1 */
+    float bytes;
 };
 
 /* The last shape whose size is at most `size`, or the first shape. */
@@ -58,8 +59,8 @@ static inline void finish(const struct surface *surface, const struct query *que
 {
     lanes trend =
         lanes_load(&surface->floor_ns[column]) + query->work * lanes_load(&surface->top_ns[column]);
-    write_estimates(surface, query, column, query->beyond_last * trend * lanes_exp2(residual),
-                    estimates);
+    trend = query->beyond_last * trend + query->bytes * lanes_load(&surface->byte_ns[column]);
+    write_estimates(surface, query, column, trend * lanes_exp2(residual), estimates);
 }
 
 /* Starts a query at `log_size`, and returns the nearest log size within the measured range. */
@@ -124,9 +125,9 @@ static size_t nearest_centre(const float *distances, size_t count)
 }
 
 static void predict_in_space(const struct surface *surface, const uint64_t *dimensions, double size,
-                             size_t column_count, struct surface_estimate *estimates)
+                             double bytes, size_t column_count, struct surface_estimate *estimates)
 {
-    struct query query = {.column_count = column_count};
+    struct query query = {.column_count = column_count, .bytes = (float)bytes};
     struct position position;
     position_of(surface->dimension_count, dimensions, size, &position);
     position.axes[POSITION_SIZE] = start_query(surface, size, position.axes[POSITION_SIZE], &query);
@@ -162,7 +163,7 @@ static void predict_in_space(const struct surface *surface, const uint64_t *dime
 }
 
 void surface_predict_first(const struct surface *surface, const uint64_t *dimensions, double size,
-                           size_t column_count, struct surface_estimate *estimates)
+                           double bytes, size_t column_count, struct surface_estimate *estimates)
 {
     size_t below = shape_below(surface, size);
     for (size_t shape = below + 1; shape-- > 0 && surface->sizes[shape] == size;) {
@@ -175,7 +176,7 @@ void surface_predict_first(const struct surface *surface, const uint64_t *dimens
         return;
     }
     if (surface->dimension_count > 1)
-        predict_in_space(surface, dimensions, size, column_count, estimates);
+        predict_in_space(surface, dimensions, size, bytes, column_count, estimates);
     else
         predict_along_size(surface, below, dimensions, size, column_count, estimates);
 }
@@ -183,7 +184,7 @@ void surface_predict_first(const struct surface *surface, const uint64_t *dimens
 void surface_predict(const struct surface *surface, const uint64_t *dimensions, double size,
                      struct surface_estimate *estimates)
 {
-    surface_predict_first(surface, dimensions, size, surface->column_count, estimates);
+    surface_predict_first(surface, dimensions, size, 0.0, surface->column_count, estimates);
 }
 
 size_t surface_choose(const struct surface_estimate *costs, size_t count)

@@ -17,6 +17,7 @@ enum {
 struct surface_shape {
     uint64_t dimensions[SURFACE_MAX_DIMENSIONS];
     double size;
+    double bytes; /* of its arrays; 0 at every shape if they are not known */
 };
 
 /* One column at one shape. A zeroed cell is not measured. */
@@ -52,6 +53,17 @@ struct surface;
 struct surface *surface_create(size_t dimension_count, const struct surface_shape *shapes,
                                size_t shape_count, const struct surface_cell *cells,
                                size_t column_count);
+
+/* Where shapes differ in their bytes for each unit of size, as flat and square matrix products do,
+ * a surface gives bytes a cost of their own. A column's balance is the size that takes as long as
+ * one byte; 0 if bytes have no cost. */
+double surface_balance(const struct surface *surface, size_t column);
+
+/* As surface_create, with a balance for each column, for when its own shapes do not differ so. */
+struct surface *surface_create_balanced(size_t dimension_count, const struct surface_shape *shapes,
+                                        size_t shape_count, const struct surface_cell *cells,
+                                        size_t column_count, const double *balances);
+
 void surface_destroy(struct surface *surface); /* accepts NULL */
 
 /* Writes one estimate for each column, without allocating or locking. Reads `dimension_count`
@@ -60,9 +72,9 @@ void surface_destroy(struct surface *surface); /* accepts NULL */
 void surface_predict(const struct surface *surface, const uint64_t *dimensions, double size,
                      struct surface_estimate *estimates);
 
-/* The same, for only the first columns. */
+/* The same, for only the first columns, and for a surface whose shapes have `bytes`. */
 void surface_predict_first(const struct surface *surface, const uint64_t *dimensions, double size,
-                           size_t column_count, struct surface_estimate *estimates);
+                           double bytes, size_t column_count, struct surface_estimate *estimates);
 
 /* The column with the least ns + risk_ns. A difference within the noise goes to the earlier column,
  * so order them CPU first, then simplest first. */

@@ -83,8 +83,8 @@ static struct surface *allocate(size_t dimension_count, size_t shape_count, size
     size_t effect_count = dimension_count > 1 ? 0 : table;
     size_t axis_floats = position_axis_count(dimension_count) * centre_stride;
     size_t float_count =
-        3 * table + 4 * stride + weight_count + effect_count + axis_floats + 2 * shape_count;
-    size_t head_bytes = sizeof(struct surface) + shape_count * sizeof(double) +
+        3 * table + 5 * stride + weight_count + effect_count + axis_floats + 2 * shape_count;
+    size_t head_bytes = sizeof(struct surface) + 2 * shape_count * sizeof(double) +
                         shape_count * dimension_count * sizeof(uint64_t);
     head_bytes = (head_bytes + sizeof(lanes) - 1) / sizeof(lanes) * sizeof(lanes);
     void *block = calloc(1, head_bytes + float_count * sizeof(float));
@@ -99,13 +99,15 @@ static struct surface *allocate(size_t dimension_count, size_t shape_count, size
     surface->centre_count = centre_count;
     surface->centre_stride = centre_stride;
     surface->sizes = (double *)(surface + 1);
-    surface->dimensions = (uint64_t *)(surface->sizes + shape_count);
+    surface->bytes = surface->sizes + shape_count;
+    surface->dimensions = (uint64_t *)(surface->bytes + shape_count);
     float *next = (float *)block + head_bytes / sizeof(float);
     surface->ns = take(&next, table);
     surface->noise = take(&next, table);
     surface->doubt = take(&next, table);
     surface->floor_ns = take(&next, stride);
     surface->top_ns = take(&next, stride);
+    surface->byte_ns = take(&next, stride);
     surface->roughness = take(&next, stride);
     surface->offset = take(&next, stride);
     surface->weights = take(&next, weight_count);
@@ -122,6 +124,7 @@ static void copy_shape(struct surface *surface, size_t row, const struct surface
 {
     size_t dimension_count = surface->dimension_count;
     surface->sizes[row] = shape->size;
+    surface->bytes[row] = shape->bytes;
     surface->log_sizes[row] = position_log_size(shape->size);
     surface->alignments[row] = position_alignment(dimension_count, shape->dimensions);
     memcpy(&surface->dimensions[row * dimension_count], shape->dimensions,
@@ -234,6 +237,13 @@ struct surface *surface_create(size_t dimension_count, const struct surface_shap
                                size_t shape_count, const struct surface_cell *cells,
                                size_t column_count)
 {
+    return surface_create_balanced(dimension_count, shapes, shape_count, cells, column_count, NULL);
+}
+
+struct surface *surface_create_balanced(size_t dimension_count, const struct surface_shape *shapes,
+                                        size_t shape_count, const struct surface_cell *cells,
+                                        size_t column_count, const double *balances)
+{
     if (!shape_count || !column_count || dimension_count > SURFACE_MAX_DIMENSIONS)
         return NULL;
     struct surface *surface = allocate(dimension_count, shape_count, column_count);
@@ -252,7 +262,7 @@ struct surface *surface_create(size_t dimension_count, const struct surface_shap
         }
         copy_centres(surface, positions);
         fill_gaps(surface, positions, log_ns);
-        fitted = surface_fit(surface, positions, log_ns);
+        fitted = surface_fit(surface, positions, log_ns, balances);
     }
     free(log_ns);
     free(positions);

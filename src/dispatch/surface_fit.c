@@ -20,6 +20,12 @@
 #define RISK_PER_VARIANCE 0.25f
 /* However rough a column is, a large enough lead must still win. */
 #define MOST_RISK 0.5f
+/* Bytes can be told from size where two shapes, whose sizes are within the first factor, differ by
+ * the second in their bytes for each unit of size. */
+#define SIMILAR_SIZES 4.0
+#define DISTINCT_INTENSITIES 8.0
+/* Each round moves the costs most of the way that is left. */
+#define BALANCING_ROUNDS 16
 
 /* One slope for all columns, from the shape where each has left its floor to the largest. */
 static float fit_exponent(const struct surface *surface, const float *log_ns)
@@ -36,8 +42,74 @@ static float fit_exponent(const struct surface *surface, const float *log_ns)
     return run >= 1.0f ? fminf(fmaxf(rise / run, LEAST_EXPONENT), MOST_EXPONENT) : 1.0f;
 }
 
+static bool has_distinct_intensities(const struct surface *surface)
+{
+    const double *sizes = surface->sizes, *bytes = surface->bytes;
+    for (size_t i = 0; i < surface->shape_count; i++) {
+        for (size_t j = i + 1; j < surface->shape_count && sizes[j] <= SIMILAR_SIZES * sizes[i];
+             j++) {
+            double one = bytes[i] * sizes[j], other = bytes[j] * sizes[i];
+            if (fmin(one, other) > 0.0 &&
+                fmax(one, other) >= DISTINCT_INTENSITIES * fmin(one, other))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Multiplies each cost by the mean of measured over predicted, weighted by that cost's share of the
+ * prediction. The costs stay positive, and every shape counts alike, however long it takes. */
+static void balance_column(struct surface *surface, size_t column, double balance)
+{
+    size_t last = surface->shape_count - 1;
+    double largest = surface->sizes[last], floor_ns = surface->floor_ns[column];
+    double size_ns = surface->ns[last * surface->stride + column] / largest;
+    double byte_ns = size_ns * (balance > 0.0 ? balance : 1.0);
+    for (int round = 0; round < BALANCING_ROUNDS; round++) {
+        double shares[2] = {0}, weighted[2] = {0};
+        for (size_t shape = 0; shape <= last; shape++) {
+            size_t cell = shape * surface->stride + column;
+            if (surface->doubt[cell] != 0.0f)
+                continue;
+            double parts[2] = {size_ns * surface->sizes[shape], byte_ns * surface->bytes[shape]};
+            double scale = 1.0 / (floor_ns + parts[0] + parts[1]);
+            for (size_t i = 0; i < 2; i++) {
+                double share = (balance > 0.0 ? parts[0] + parts[1] : parts[i]) * scale;
+                shares[i] += share;
+                weighted[i] += share * surface->ns[cell] * scale;
+            }
+        }
+        if (!(shares[0] > 0.0 && shares[1] > 0.0))
+            break;
+        size_ns *= weighted[0] / shares[0];
+        byte_ns *= weighted[1] / shares[1];
+    }
+    surface->top_ns[column] = (float)(size_ns * largest);
+    surface->byte_ns[column] = (float)byte_ns;
+}
+
+double surface_balance(const struct surface *surface, size_t column)
+{
+    return surface->has_byte_costs && surface->top_ns[column] > 0.0f
+               ? surface->byte_ns[column] * surface->sizes[surface->shape_count - 1] /
+                     surface->top_ns[column]
+               : 0.0;
+}
+
+static void fit_byte_costs(struct surface *surface, const double *balances)
+{
+    if (surface->dimension_count <= 1 || surface->sizes[surface->shape_count - 1] < 1.0)
+        return;
+    bool is_distinct = has_distinct_intensities(surface);
+    surface->has_byte_costs = is_distinct || balances;
+    if (surface->has_byte_costs)
+        surface->exponent = 1.0f;
+    for (size_t column = 0; surface->has_byte_costs && column < surface->column_count; column++)
+        balance_column(surface, column, is_distinct ? 0.0 : balances[column]);
+}
+
 /* Leaves the residuals in `log_ns`. */
-static void fit_trend(struct surface *surface, float *log_ns)
+static void fit_trend(struct surface *surface, float *log_ns, const double *balances)
 {
     size_t last = surface->shape_count - 1, stride = surface->stride;
     surface->exponent = fit_exponent(surface, log_ns);
@@ -50,12 +122,14 @@ static void fit_trend(struct surface *surface, float *log_ns)
         surface->floor_ns[column] = least_ns;
         surface->top_ns[column] = surface->ns[last * stride + column] - least_ns;
     }
+    fit_byte_costs(surface, balances);
     for (size_t shape = 0; shape <= last; shape++) {
         float work =
             exp2f(surface->exponent * (surface->log_sizes[shape] - surface->log_sizes[last]));
         for (size_t column = 0; column < surface->column_count; column++)
             log_ns[shape * stride + column] -=
-                log2f(surface->floor_ns[column] + work * surface->top_ns[column]);
+                log2f(surface->floor_ns[column] + work * surface->top_ns[column] +
+                      (float)surface->bytes[shape] * surface->byte_ns[column]);
     }
 }
 
@@ -206,9 +280,10 @@ static void scale_roughness(struct surface *surface, size_t shape_count)
     }
 }
 
-bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns)
+bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns,
+                 const double *balances)
 {
-    fit_trend(surface, log_ns);
+    fit_trend(surface, log_ns, balances);
     if (surface->dimension_count <= 1) {
         fit_along_size(surface, log_ns);
         scale_roughness(surface, surface->shape_count);

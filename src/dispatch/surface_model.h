@@ -1,6 +1,6 @@
 /* The fitted form of a surface, shared by fitting and prediction.
  *
- *     ns = (floor_ns + top_ns * (size / largest size)^exponent) * 2^residual
+ *     ns = (floor_ns + top_ns * (size / largest size)^exponent + byte_ns * bytes) * 2^residual
  *
  * The first factor follows the knee between a launch floor and the work itself. The residual holds
  * all else, such as caches, aspect and alignment, and is treated as a random walk over log space:
@@ -23,7 +23,7 @@ enum {
 /* Tables have a row for each shape, in order of size, and `stride` floats in a row. */
 struct surface {
     size_t dimension_count, shape_count, column_count, stride;
-    double *sizes;
+    double *sizes, *bytes;
     uint64_t *dimensions; /* a row of dimension_count for each shape */
     float *log_sizes;
 
@@ -32,8 +32,9 @@ struct surface {
     float *doubt; /* a fraction of ns: 0 if measured, INFINITY if the column cannot run */
 
     float exponent;
-    float *floor_ns, *top_ns; /* one row each */
-    float *roughness;         /* one row: risk for each doubling away from a measurement */
+    bool has_byte_costs;
+    float *floor_ns, *top_ns, *byte_ns; /* one row each */
+    float *roughness; /* one row: risk for each doubling away from a measurement */
 
     /* In one dimension, the residual at each shape. In several, a weight for each centre. */
     float *weights;
@@ -74,7 +75,9 @@ static inline void surface_centre_distances(const struct surface *surface,
     }
 }
 
-/* Fits the model to the logarithms of a full table, overwriting them. False if memory runs out. */
-bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns);
+/* Fits the model to the logarithms of a full table, overwriting them. `balances` may be NULL. False
+ * if memory runs out. */
+bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns,
+                 const double *balances);
 
 #endif

@@ -258,7 +258,7 @@ static void assert_streams_when_large(curve_function *curve)
         struct verdict verdict;
         verdict_load(&verdict, &machine, plan, lines[series].modes, false);
         struct plan_candidate choice =
-            verdict_choice(&verdict, &(struct surface_shape){{40000000}, 4e7});
+            verdict_choice(&verdict, &(struct surface_shape){{40000000}, .size = 4e7});
         assert_int_equal(choice.group, CPU);
         assert_int_equal(cpu_values[choice.configuration][1], series == 0);
         surface_destroy(verdict.surface);
@@ -463,7 +463,7 @@ static double largest_tuned_size(curve_function *curve, struct plan_candidate *w
         largest = fmax(largest, machine.known[i].at.shape.size);
     struct verdict verdict;
     verdict_load(&verdict, &machine, plan, 0, false);
-    *winner = verdict_choice(&verdict, &(struct surface_shape){{500000000}, 5e8});
+    *winner = verdict_choice(&verdict, &(struct surface_shape){{500000000}, .size = 5e8});
     surface_destroy(verdict.surface);
     machine_release(&machine, plan);
     return largest;
