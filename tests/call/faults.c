@@ -131,6 +131,11 @@ static void with_intact_inputs_every_driver_failure_falls_back(void **state)
     plant_and_find_driver();
     int64_t before = live_objects();
     uint64_t fallbacks = 0;
+    /* The driver gets the same calls for embedded PTX, and compiling it hundreds of times is slow.
+     */
+    const xover_kernel *kernel = xover_add_i32_kernel();
+    if (kernel->variants[kernel->variant_count - 1].ptx)
+        setenv("XOVER_NVRTC", "/nonexistent", 1);
     for (enum fault fault = OUT_OF_MEMORY; fault <= PASSING; fault++) {
         for (uint64_t nth = 1, fired = true; fired; nth++) {
             xover_context *ctx = OPEN();
@@ -147,6 +152,7 @@ static void with_intact_inputs_every_driver_failure_falls_back(void **state)
             assert_int_equal(live_objects(), before);
         }
     }
+    unsetenv("XOVER_NVRTC");
     assert_true(fallbacks > 20);
 }
 
