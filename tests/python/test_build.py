@@ -1,6 +1,7 @@
 """xover.build, and its cache."""
 
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def test_a_file_is_compiled_once_for_each_version(
     source = tmp_path / "2 filters.c"
     source.write_text(SCALE % 2 + EDGES)
     first = xover.build(source)
-    assert [kernel.name for kernel in first] == ["_2_filters.scale", "_2_filters.edges"]
+    assert [kernel.__name__ for kernel in first] == ["_2_filters.scale", "_2_filters.edges"]
     assert first.edges(np.array([[1, 3, 9]], np.float32)).tolist() == [[2, 6, 0]]
 
     before = cached()
@@ -71,3 +72,51 @@ def test_a_missing_compiler_says_what_to_install(
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(xover.BuildError, match="apt-get install gcc"):
         xover.build(tmp_path / "scale.c")
+
+
+def test_headers_and_definitions_reach_the_kernel_and_the_cache(tmp_path: Path) -> None:
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include" / "gain.h").write_text("#define GAIN 2\n")
+    (tmp_path / "body.h").write_text("struct body { float mass; int32_t charge; };\n")
+    source = tmp_path / "weigh.c"
+    source.write_text("""
+#include <xover/item.h>
+#include <gain.h>
+#include "body.h"
+
+#pragma xover map(i < n) reduce(+)
+float weigh(size_t i, size_t n, const struct body bodies[n])
+{
+    return bodies[i].mass * GAIN + bodies[i].charge * BIAS;
+}
+""")
+    bodies = np.array([(1, 1), (2, 1)], "float32, int32").view(np.uint32)
+
+    def weigh(bias: int) -> float:
+        module = xover.build(source, include_dirs=[tmp_path / "include"], defines={"BIAS": bias})
+        return float(module.weigh(bodies))
+
+    assert (weigh(0), weigh(100)) == (6, 206)
+    (tmp_path / "include" / "gain.h").write_text("#define GAIN 3\n")
+    assert weigh(100) == 209
+
+
+def test_without_libclang_only_building_fails(
+    tmp_path: Path, run_python: Callable[..., str]
+) -> None:
+    """A copy of the package whose generator looks for libclang where there is none."""
+    shutil.copytree(Path(xover.__file__).parent, tmp_path / "xover")
+    generator = tmp_path / "xover" / "bin" / "xover-generate"
+    generator.write_bytes(generator.read_bytes().replace(b"/libclang", b"/noclang_"))
+    (tmp_path / "scale.c").write_text(SCALE % 2)
+    program = f"""
+import xover
+print(xover.histogram_u8(b"aa")[97])
+try:
+    xover.build({str(tmp_path / "scale.c")!r})
+except xover.BuildError as error:
+    print(error)
+"""
+    printed = run_python(program, PYTHONPATH=str(tmp_path))
+    assert printed.startswith("2\n")
+    assert "apt-get install libclang" in printed

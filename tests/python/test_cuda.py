@@ -103,7 +103,7 @@ def test_a_refused_array_is_named_and_given_back() -> None:
 
 def test_a_buffer_stays_on_its_device() -> None:
     buffer = xover.Buffer.copy_of(np.arange(8, dtype=np.int32))
-    xover.add_i32.warm("cuda:0")
+    xover.warm(xover.add_i32, "cuda:0")
     before = activity()
     buffer.upload("cuda:0")
     assert (activity() - before).tolist() == [0, 1, 0]

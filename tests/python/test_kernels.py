@@ -232,8 +232,8 @@ def test_a_buffer_holds_a_copy_and_begets_buffers() -> None:
 
 
 def test_a_file_that_is_no_module_is_refused(module: xover.Module, tmp_path: Path) -> None:
-    assert module._path
-    (tmp_path / "short.so").write_bytes(Path(module._path).read_bytes()[:3000])
+    assert module.__file__
+    (tmp_path / "short.so").write_bytes(Path(module.__file__).read_bytes()[:3000])
     for name, cause in ("short.so", "cut short"), ("absent.so", "No such file"):
         with pytest.raises(xover.DescriptionError, match=cause):
             xover.load(tmp_path / name)

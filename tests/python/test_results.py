@@ -17,11 +17,11 @@ def test_calibration_is_followed_at_once_and_explained(
 ) -> None:
     kernel = module.steps
     with pytest.raises(xover.Error, match="calibrate"):
-        kernel.check()
+        xover.check(kernel)
     assert xover.explain(kernel, n=100)["source"] == "default"
     xover.calibrate(kernel, devices="cpu", shapes=[{"n": 100}])
     assert capsys.readouterr().err.startswith("[0 s")
-    kernel.check()
+    xover.check(kernel)
 
     explanation = xover.explain(kernel, n=1e3)
     assert (explanation["source"], explanation["shape"]) == ("measured", "n=1000")

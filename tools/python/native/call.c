@@ -294,7 +294,7 @@ static PyObject *gather_outputs(const struct call *call)
 
 PyObject *kernel_run(struct kernel_object *kernel, PyObject *const *parameters)
 {
-    struct call call; /* too large to clear in a call that takes 200 ns */
+    struct call call; /* too large to clear for every call */
     call.kernel = kernel;
     call.name = kernel->description->name;
     call.ctx = shared_context();

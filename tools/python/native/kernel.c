@@ -1,4 +1,4 @@
-/* The base of xover.Kernel: sorts a call's positional and keyword arguments into parameters. */
+/* Makes a kernel a built-in function, which sorts its arguments into the kernel's parameters. */
 #include "tools/python/native/kernel.h"
 
 static void read_description(struct kernel_object *self, const xover_kernel *description)
@@ -21,57 +21,31 @@ static void read_description(struct kernel_object *self, const xover_kernel *des
                 self->in_place_of[i] = (int)j;
 }
 
-static int initialise(PyObject *object, PyObject *arguments, PyObject *keywords)
+static bool sort_positional(const struct kernel_object *self, PyObject *const *given,
+                            Py_ssize_t count, PyObject **parameters)
 {
-    (void)keywords;
-    struct kernel_object *self = (struct kernel_object *)object;
-    PyObject *capsule, *numbers, *infer, *allocate;
-    if (!PyArg_ParseTuple(arguments, "OO!OO", &capsule, &PyDict_Type, &numbers, &infer, &allocate))
-        return -1;
-    const xover_kernel *description = description_in(capsule);
-    if (!description || (self->description && !refuse_type("a Kernel is initialised only once")))
-        return -1;
-    read_description(self, description);
-    self->parameter_numbers = Py_NewRef(numbers);
-    self->infer = Py_NewRef(infer);
-    self->allocate = Py_NewRef(allocate);
-    return 0;
-}
-
-static void destroy(PyObject *object)
-{
-    struct kernel_object *self = (struct kernel_object *)object;
-    Py_XDECREF(self->parameter_numbers);
-    Py_XDECREF(self->infer);
-    Py_XDECREF(self->allocate);
-    Py_XDECREF(self->array_shapes);
-    free_object(object);
-}
-
-static bool sort_positional(const struct kernel_object *self, PyObject *given,
-                            PyObject **parameters)
-{
-    Py_ssize_t count = PyTuple_Size(given), taken = 0;
+    Py_ssize_t taken = 0;
     for (size_t i = 0; i < self->argument_count && taken < count; i++)
         if (!is_pure_output(&self->description->arguments[i]))
-            parameters[i] = PyTuple_GetItem(given, taken++);
+            parameters[i] = given[taken++];
     return taken == count ||
            refuse_type("%s takes %zd positional arguments, not %zd; dimensions and out= are "
                        "keywords",
                        self->description->name, taken, count);
 }
 
-static bool sort_keywords(const struct kernel_object *self, PyObject *given, PyObject **parameters)
+static bool sort_keywords(const struct kernel_object *self, PyObject *const *given,
+                          PyObject *keywords, PyObject **parameters)
 {
-    PyObject *keyword, *value;
-    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &keyword, &value);) {
+    for (Py_ssize_t i = 0, count = PyTuple_Size(keywords); i < count; i++) {
+        PyObject *keyword = PyTuple_GetItem(keywords, i);
         PyObject *number = PyDict_GetItem(self->parameter_numbers, keyword);
         if (!number)
             return refuse_type("%s has no parameter %R", self->description->name, keyword);
         PyObject **parameter = &parameters[PyLong_AsSize_t(number)];
         if (*parameter)
             return refuse_type("%s: %S is given twice", self->description->name, keyword);
-        *parameter = value == Py_None ? NULL : value;
+        *parameter = given[i] == Py_None ? NULL : given[i];
     }
     return true;
 }
@@ -93,24 +67,57 @@ static bool sort_outputs(const struct kernel_object *self, PyObject *out, PyObje
                                           self->description->name, wanted, count);
 }
 
-static PyObject *call(PyObject *object, PyObject *positional, PyObject *keywords)
+static PyObject *call(PyObject *object, PyObject *const *given, Py_ssize_t count,
+                      PyObject *keywords)
 {
     struct kernel_object *self = (struct kernel_object *)object;
     PyObject *parameters[MAX_PARAMETERS] = {0};
-    if (!self->description)
-        return PyErr_Format(PyExc_TypeError, "the Kernel was never initialised");
-    if (!sort_positional(self, positional, parameters) ||
-        (keywords && !sort_keywords(self, keywords, parameters)))
+    if (!sort_positional(self, given, count, parameters) ||
+        (keywords && !sort_keywords(self, given + count, keywords, parameters)))
         return NULL;
     PyObject *out = parameters[self->argument_count + self->dimension_count + OPTION_OUT];
     return !out || sort_outputs(self, out, parameters) ? kernel_run(self, parameters) : NULL;
 }
 
-static PyObject *warm(PyObject *object, PyObject *arguments, PyObject *keywords)
+/* In the limited API only a built-in function takes keywords without a dict, which would be a
+ * quarter of a small call's time. */
+static PyObject *make_function(PyObject *object, PyObject *arguments)
 {
-    const char *device = NULL;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|z:warm", (char *[]){"device", NULL},
-                                     &device))
+    struct kernel_object *self = (struct kernel_object *)object;
+    PyObject *capsule, *numbers, *infer, *allocate, *doc;
+    if (!PyArg_ParseTuple(arguments, "OO!OOS", &capsule, &PyDict_Type, &numbers, &infer, &allocate,
+                          &doc))
+        return NULL;
+    if (self->description)
+        return PyErr_Format(PyExc_TypeError, "the kernel already has its function");
+    const xover_kernel *description = description_in(capsule);
+    if (!description)
+        return NULL;
+    read_description(self, description);
+    self->parameter_numbers = Py_NewRef(numbers);
+    self->infer = Py_NewRef(infer);
+    self->allocate = Py_NewRef(allocate);
+    self->doc = Py_NewRef(doc);
+    self->method = (PyMethodDef){description->name, (PyCFunction)(void (*)(void))call,
+                                 METH_FASTCALL | METH_KEYWORDS, PyBytes_AsString(doc)};
+    return PyCFunction_NewEx(&self->method, object, NULL);
+}
+
+static void destroy(PyObject *object)
+{
+    struct kernel_object *self = (struct kernel_object *)object;
+    Py_XDECREF(self->parameter_numbers);
+    Py_XDECREF(self->infer);
+    Py_XDECREF(self->allocate);
+    Py_XDECREF(self->doc);
+    Py_XDECREF(self->array_shapes);
+    free_object(object);
+}
+
+static PyObject *warm(PyObject *object, PyObject *arguments)
+{
+    const char *device;
+    if (!PyArg_ParseTuple(arguments, "z:warm", &device))
         return NULL;
     xover_context *ctx = shared_context();
     if (!ctx)
@@ -130,18 +137,12 @@ static PyObject *check(PyObject *object, PyObject *unused)
                : NULL;
 }
 
-static PyMethodDef methods[] = {
-    {"warm", (PyCFunction)(void (*)(void))warm, METH_VARARGS | METH_KEYWORDS,
-     "warm($self, device=None)\n--\n\nStarts the devices and compiles now, not in a later call."},
-    {"check", check, METH_NOARGS,
-     "check($self)\n--\n\nRaises StaleError or DatabaseError unless the results are fresh."},
-    {NULL, NULL, 0, NULL}};
+static PyMethodDef methods[] = {{"make_function", make_function, METH_VARARGS, NULL},
+                                {"warm", warm, METH_VARARGS, NULL},
+                                {"check", check, METH_NOARGS, NULL},
+                                {NULL, NULL, 0, NULL}};
 
-static PyType_Slot slots[] = {SLOT(Py_tp_init, initialise),
-                              SLOT(Py_tp_dealloc, destroy),
-                              SLOT(Py_tp_call, call),
-                              {Py_tp_methods, methods},
-                              {0}};
+static PyType_Slot slots[] = {SLOT(Py_tp_dealloc, destroy), {Py_tp_methods, methods}, {0}};
 
 PyType_Spec kernel_spec = {.name = "xover._native.Kernel",
                            .basicsize = sizeof(struct kernel_object),

@@ -39,6 +39,8 @@ struct kernel_object {
     int in_place_of[XOVER_MAX_ARGUMENTS]; /* an output's input, or ABSENT */
     PyObject *parameter_numbers;          /* a dict, by keyword */
     PyObject *infer, *allocate;           /* of xover._shapes and xover._arrays */
+    PyMethodDef method;
+    PyObject *doc; /* the bytes that `method` points to */
 
     /* The latest shape, so that a repeated call runs no Python. */
     struct question question;

@@ -24,7 +24,7 @@ from xover._errors import (
     StaleError,
     UnavailableError,
 )
-from xover._kernel import Kernel, Module, kernels, load
+from xover._kernel import Kernel, Module, check, kernels, load, warm
 from xover._native import reload
 from xover._results import Explanation, Report, crossovers, explain, report
 
@@ -49,12 +49,14 @@ __all__ = [
     "UnavailableError",
     "build",
     "calibrate",
+    "check",
     "crossovers",
     "explain",
     "kernels",
     "load",
     "reload",
     "report",
+    "warm",
 ]
 
 # Tracebacks, help() and pickles then give the names that users write.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from xover import _command, _kernel, _native, _shapes
 from xover._errors import ArgumentError, DatabaseError
-from xover._kernel import Kernel, Module
+from xover._kernel import Binding, Kernel, Module
 
 _LOGGED_EVERY_S = 5  # where a line cannot be overwritten
 _LINE_COLUMNS = 79
@@ -45,14 +45,14 @@ class _ProgressLine:
             self._overwrite("")
 
 
-def _extra_shapes(kernels: list[Kernel], shape: Mapping[str, int]) -> list[tuple[object, bytes]]:
+def _extra_shapes(kernels: list[Binding], shape: Mapping[str, int]) -> list[tuple[object, bytes]]:
     """The shape, for each kernel that it fits."""
     if not all(0 <= operator.index(value) < 1 << 63 for value in shape.values()):
         raise ArgumentError(f"calibrate: the shape {shape} is negative or overflows")
     fitting = [
-        (kernel._capsule, _shapes.pack([shape.get(name, 0) for name, _ in kernel._dimensions]))
+        (kernel.capsule, _shapes.pack([shape.get(name, 0) for name, _ in kernel.dimensions]))
         for kernel in kernels
-        if {name for name, is_mode in kernel._dimensions if not is_mode or name in shape}
+        if {name for name, is_mode in kernel.dimensions if not is_mode or name in shape}
         == shape.keys()
     ]
     if not fitting:
@@ -75,9 +75,9 @@ def calibrate(
     {"w": 1920, "h": 1080}, are tuned too. `force` measures fresh results again. `progress` is False
     for silence, or a function. Ctrl-C, or an exception in that function, keeps what was finished.
     """
-    chosen = _kernel.flatten(kernels or [_kernel.kernels])
+    chosen = _kernel.bindings_of(kernels or [_kernel.kernels])
     extra_shapes = tuple(one for shape in shapes for one in _extra_shapes(chosen, shape))
-    paths = tuple({os.fsencode(kernel._path): None for kernel in chosen if kernel._path})
+    paths = tuple({os.fsencode(kernel.path): None for kernel in chosen if kernel.path})
     show = _ProgressLine() if progress is True else progress
 
     def tell(activity: bytes, notice: bytes | None, elapsed_s: float, left_s: float) -> None:
@@ -87,7 +87,7 @@ def calibrate(
             show(Progress(activity.decode(errors="replace"), elapsed_s, left_s))
 
     worker = os.fsencode(_command.COMMAND)
-    capsules = tuple(kernel._capsule for kernel in chosen)
+    capsules = tuple(kernel.capsule for kernel in chosen)
     try:
         _native.calibrate(worker, capsules, extra_shapes, paths, devices, budget_s, force, tell)
     except BaseException:

@@ -1,11 +1,10 @@
 """Kernels as functions, made from their descriptions, and the modules that hold them."""
 
 import functools
-import inspect
 import keyword
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from xover import _arrays, _command, _native
 from xover._errors import DescriptionError
@@ -28,8 +27,13 @@ def _keywords(arguments: list[Argument], dimensions: list[Dimension]) -> dict[st
     return numbers | {name: len(names) + index for index, name in enumerate(_OPTIONS)}
 
 
-def _document(name: str, arguments: list[Argument]) -> str:
-    lines = [f"Runs {name} on the device and schedule that should finish first.", ""]
+def _document(name: str, arguments: list[Argument], numbers: dict[str, int]) -> str:
+    """It starts with the signature, in the form that Python reads from a built-in function."""
+    positional = [word for word, number in numbers.items() if number < len(arguments)]
+    keywords = [f"{word}=None" for word in numbers if word not in positional]
+    signature = ", ".join(["$__kernel", "/", *positional, "*", *keywords])
+    lines = [f"{name.rpartition('.')[2]}({signature})", "--", ""]
+    lines += [f"Runs {name} on the device and schedule that should finish first.", ""]
     for one in arguments:
         rows = f"{one.rows} rows of " if one.rows else ""
         extent = f", {rows}{one.elements} elements" if one.access else ""
@@ -38,66 +42,69 @@ def _document(name: str, arguments: list[Argument]) -> str:
     return "\n".join(lines)
 
 
-class Kernel(_native.Kernel):
-    """A kernel, as a function of its inputs and scalars that returns its outputs."""
+class Kernel(Protocol):
+    """The type of a kernel's function, which takes inputs and scalars and returns outputs."""
+
+    __name__: str  # as in the database
+
+    def __call__(
+        self,
+        *arguments: Any,
+        out: Any = None,
+        device: str | None = None,
+        schedule: str | None = None,
+        reuse: int | None = None,
+        **named: Any,
+    ) -> Any: ...
+
+
+class Binding(_native.Kernel):
+    """What lies behind a kernel's function, as its __self__."""
 
     def __init__(self, description: "_native.Description", path: str | None) -> None:
-        self._capsule, self.name, dimensions, arguments = description
-        self._path = path
-        self._dimensions = [Dimension(name, bool(is_mode)) for name, is_mode in dimensions]
-        self._arguments = [Argument(*argument) for argument in arguments]
-        self._numbers = _keywords(self._arguments, self._dimensions)
-        self.__name__ = self.name.rpartition(".")[2]
-        self.__doc__ = _document(self.name, self._arguments)
-        shapes = Shapes(self.name, self._dimensions, self._arguments)
+        self.capsule, self.name, dimensions, given = description
+        self.path = path
+        self.dimensions = [Dimension(name, bool(is_mode)) for name, is_mode in dimensions]
+        arguments = [Argument(*argument) for argument in given]
+        numbers = _keywords(arguments, self.dimensions)
+        shapes = Shapes(self.name, self.dimensions, arguments)
         infer = functools.lru_cache(_REMEMBERED_SHAPES)(shapes.answer)
-        super().__init__(self._capsule, self._numbers, infer, _arrays.allocate)
-
-    @property
-    def __signature__(self) -> inspect.Signature:
-        return inspect.Signature(
-            [
-                inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-                if number < len(self._arguments)
-                else inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
-                for name, number in self._numbers.items()
-            ]
+        doc = _document(self.name, arguments, numbers).encode()
+        self.function: Kernel = self.make_function(
+            self.capsule, numbers, infer, _arrays.allocate, doc
         )
+        # A built-in function is pickled as the attribute of its __self__ that has its name.
+        if not hasattr(self, self.name):
+            setattr(self, self.name, self.function)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _find, (self._path, self.name)
-
-    def __repr__(self) -> str:
-        return f"<xover kernel {self.name}{self.__signature__}>"
+        return _find, (self.path, self.name)
 
 
 class Module:
     """The kernels of a shared library, as attributes without their package. It is iterable."""
 
     def __init__(self, path: str | None) -> None:
-        self._path = path
-        self._kernels = [Kernel(one, path) for one in _native.describe_kernels(_encode(path))]
-        names = [kernel.__name__ for kernel in self._kernels]
-        for kernel in self._kernels:
-            is_unique = names.count(kernel.__name__) == 1
-            setattr(self, kernel.__name__ if is_unique else kernel.name.replace(".", "_"), kernel)
+        self.__file__ = path
+        descriptions = _native.describe_kernels(None if path is None else os.fsencode(path))
+        self.__kernels = [Binding(description, path).function for description in descriptions]
+        names = [kernel.__name__.rpartition(".")[2] for kernel in self]
+        for kernel, name in zip(self, names, strict=True):
+            is_unique = names.count(name) == 1
+            setattr(self, name if is_unique else kernel.__name__.replace(".", "_"), kernel)
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Kernel: ...
 
     def __iter__(self) -> Iterator[Kernel]:
-        return iter(self._kernels)
+        return iter(self.__kernels)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _module_at, (self._path,)
+        return _module_at, (self.__file__,)
 
     def __repr__(self) -> str:
-        return f"<xover module of {', '.join(kernel.name for kernel in self)}>"
-
-
-def _encode(path: str | None) -> bytes | None:
-    return None if path is None else os.fsencode(path)
+        return f"<xover module of {', '.join(kernel.__name__ for kernel in self)}>"
 
 
 @functools.cache
@@ -108,8 +115,8 @@ def _module_at(path: str | None) -> Module:
     return Module(path)
 
 
-def _find(path: str | None, name: str) -> Kernel:
-    return {kernel.name: kernel for kernel in _module_at(path)}[name]
+def _find(path: str | None, name: str) -> Binding:
+    return {binding.name: binding for binding in bindings_of([_module_at(path)])}[name]
 
 
 def load(path: str | os.PathLike[str]) -> Module:
@@ -117,14 +124,28 @@ def load(path: str | os.PathLike[str]) -> Module:
     return _module_at(os.path.realpath(path))
 
 
-def flatten(items: Iterable[Kernel | Module]) -> list[Kernel]:
-    """The kernels among these and in them, once each."""
-    found: list[Kernel] = []
+def bindings_of(items: Iterable[Kernel | Module]) -> list[Binding]:
+    """Those of these kernels and of these modules' kernels, once each."""
+    found = []
     for item in items:
-        if not isinstance(item, Kernel | Module):
-            raise TypeError(f"expected a kernel or a module, such as xover.add_i32, not {item!r}")
-        found += item if isinstance(item, Module) else [item]
+        for kernel in item if isinstance(item, Module) else [item]:
+            binding = getattr(kernel, "__self__", None)
+            if not isinstance(binding, Binding):
+                raise TypeError(f"expected a kernel or a module, like xover.add_i32, not {item!r}")
+            found.append(binding)
     return list(dict.fromkeys(found))
+
+
+def check(kernel: Kernel | Module) -> None:
+    """Raises StaleError or DatabaseError, with the remedy, unless the results are fresh."""
+    for binding in bindings_of([kernel]):
+        binding.check()
+
+
+def warm(kernel: Kernel | Module, device: str | None = None) -> None:
+    """Starts the devices that it may use and compiles for them now, and not in a later call."""
+    for binding in bindings_of([kernel]):
+        binding.warm(device)
 
 
 kernels = _module_at(None)

@@ -9,24 +9,16 @@ Description: TypeAlias = tuple[
 version: str
 
 class Kernel:
-    def __init__(
+    def make_function(
         self,
         capsule: object,
         parameter_numbers: dict[str, int],
         infer: Callable[[bytes], tuple[bytes, tuple[tuple[int, ...], ...]]],
         allocate: Callable[[Any, tuple[int, ...], str], Any],
+        doc: bytes,
         /,
-    ) -> None: ...
-    def __call__(
-        self,
-        *arguments: Any,
-        out: Any = None,
-        device: str | None = None,
-        schedule: str | None = None,
-        reuse: int | None = None,
-        **named: Any,
     ) -> Any: ...
-    def warm(self, device: str | None = None) -> None: ...
+    def warm(self, device: str | None, /) -> None: ...
     def check(self) -> None: ...
 
 class Buffer:

@@ -7,15 +7,15 @@ import tempfile
 from typing import Any
 
 from xover import _command
-from xover._kernel import Kernel, Module, flatten
+from xover._kernel import Kernel, Module, bindings_of
 
 _Subject = Kernel | Module | str
 
 
 def _options_for(*subjects: _Subject) -> list[str]:
-    kernels = flatten(one for one in subjects if not isinstance(one, str))
+    kernels = bindings_of(one for one in subjects if not isinstance(one, str))
     names = [one for one in subjects if isinstance(one, str)] + [one.name for one in kernels]
-    paths = dict.fromkeys(kernel._path for kernel in kernels if kernel._path)
+    paths = dict.fromkeys(kernel.path for kernel in kernels if kernel.path)
     return [f"--kernel={name}" for name in names] + [f"--module={path}" for path in paths]
 
 
