@@ -8,6 +8,7 @@ xover_test(launches_refused SOURCES refused.c kernel.c ENVIRONMENT ${like_nvidia
 xover_test(launches_pocl SOURCES pocl.c kernel.c ENVIRONMENT OCL_ICD_VENDORS=libpocl.so.2)
 xover_test(launches_narrow SOURCES narrow.c $<TARGET_OBJECTS:xover_kernel_objects>
   LIBRARIES xover_tuner_internal ENVIRONMENT POCL_MAX_WORK_GROUP_SIZE=32)
+set_tests_properties(launches_narrow PROPERTIES LABELS slow)
 
 if(TARGET xover_command)
   add_library(launches_module MODULE kernel.c)
