@@ -19,7 +19,7 @@ endfunction()
 function(xover_test_environment name)
   set(tls intercept_tls_get_addr=0) # LLVM 14's guess at glibc's layout crashes the leak check
   set(environment XOVER_DB=${CMAKE_CURRENT_BINARY_DIR}/${name}.absent.db XOVER_DEVICE= XOVER_TRACE=
-    POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
+    XOVER_CHOOSE= XOVER_LEARN= POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
     LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/leaks.supp:print_suppressions=0:${tls})
   if(TARGET sim_cuda AND NOT XOVER_TEST_REAL_GPU)
     list(APPEND environment

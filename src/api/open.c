@@ -4,9 +4,19 @@
 #include "src/execute/warm.h"
 #include "src/os/fork.h"
 #include "src/os/trace.h"
+#include "src/runtime/choice.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static xover_status read_learning(bool *out)
+{
+    const char *setting = getenv("XOVER_LEARN"), *value = skip_spaces(setting ? setting : "");
+    *out = *value != '0';
+    if (*value && ((*value != '0' && *value != '1') || *skip_spaces(value + 1)))
+        return fail(XOVER_ERROR_ARGUMENT, "XOVER_LEARN must be 0 or 1, but is \"%.64s\"", setting);
+    return XOVER_OK;
+}
 
 static xover_status take_options(xover_context *ctx, const xover_options *options)
 {
@@ -18,6 +28,8 @@ static xover_status take_options(xover_context *ctx, const xover_options *option
         return fail(XOVER_ERROR_ARGUMENT, "%s: %s", options->device ? "device" : "XOVER_DEVICE",
                     xover_last_error());
     ctx->is_forced = ctx->forced.has_device;
+    if (read_learning(&ctx->learns))
+        return XOVER_ERROR_ARGUMENT;
     ctx->start = options->start;
     ctx->memory.max_device_bytes = options->max_device_bytes;
     ctx->cores = os_usable_cores();
@@ -28,6 +40,7 @@ static xover_status take_options(xover_context *ctx, const xover_options *option
     const char *path = options->database                ? options->database
                        : os_database_path(false, found) ? found
                                                         : NULL;
+    ctx->names_database = options->database;
     ctx->wants_no_database = path && !*path;
     if (!path || !*path)
         text_append(ctx->no_path, sizeof ctx->no_path, "%s",
@@ -101,6 +114,7 @@ void xover_close(xover_context *ctx)
     programs_destroy(&ctx->programs, &ctx->devices);
     memory_destroy(&ctx->memory);
     devices_destroy(&ctx->devices);
+    choices_destroy(ctx);
     thread_caches_destroy(ctx);
     table_release(ctx->table);
     bindings_free(ctx);
@@ -125,6 +139,7 @@ xover_status xover_reload(xover_context *ctx)
         table_release(ctx->table);
         ctx->table = table;
         devices_changed(&ctx->devices);
+        status = choices_reload(ctx);
     }
     pthread_mutex_unlock(&ctx->lock);
     return status;
@@ -204,10 +219,12 @@ xover_status xover_check(xover_context *ctx, const xover_kernel *kernel)
         return fail(snapshot->is_unreadable ? XOVER_ERROR_DATABASE : XOVER_ERROR_STALE, "%s",
                     ctx->path ? snapshot->problem : ctx->no_path);
     const char *cause = cause_of_staleness(known.knowledge, &cache->device_set);
-    return cause ? fail(XOVER_ERROR_STALE, "%s %s; run `xover calibrate%s`", kernel->name, cause,
-                        strchr(kernel->name, '.') ? " --module LIBRARY`, or call `xover_calibrate"
-                                                  : "")
-                 : XOVER_OK;
+    const char *how = known.binding->description->is_choice ? " -- PROGRAM"
+                      : strchr(kernel->name, '.') ? " --module LIBRARY`, or call `xover_calibrate"
+                                                  : "";
+    return cause
+               ? fail(XOVER_ERROR_STALE, "%s %s; run `xover calibrate%s`", kernel->name, cause, how)
+               : XOVER_OK;
 }
 
 xover_status xover_warm(xover_context *ctx, const xover_kernel *kernel, const char *device)

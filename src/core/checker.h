@@ -10,6 +10,9 @@
 /* Refuses a name that is not a short identifier, or is among the `count` others (some NULL). */
 xover_status check_name(const char *name, const char *const *others, size_t count);
 
+/* Whether it is like "package.kernel", or "kernel", and short enough. */
+bool is_kernel_name(const char *name);
+
 /* Compiles one field, whose name an error then starts with. */
 xover_status compile_field(const char *field, const char *text, const char *const *names,
                            size_t name_count, struct formula *out);

@@ -371,7 +371,7 @@ static void make_keys(struct description *description)
     description->revision = hash;
 }
 
-static bool is_kernel_name(const char *name)
+bool is_kernel_name(const char *name)
 {
     if (strnlen(name, MAX_KERNEL_NAME_LENGTH + 1) > MAX_KERNEL_NAME_LENGTH)
         return false;
@@ -396,6 +396,7 @@ static xover_status read_description(struct description *description, const xove
     if (status)
         return fail(status, "%s: %s", kernel->name, xover_last_error());
     make_keys(description);
+    description->is_choice = strcmp(kernel->arguments[0].name, CHOICE_MARK) == 0;
     return XOVER_OK;
 }
 

@@ -21,6 +21,9 @@ enum {
     NONE = -1
 };
 
+/* The name of the one argument of a kernel that stands for a choice. */
+#define CHOICE_MARK "xover_choice"
+
 struct parameter {
     const char *name;
     int64_t *values; /* NULL for `threads`, whose values depend on the machine */
@@ -70,6 +73,7 @@ struct description {
     size_t axis_count;                 /* dimensions that are not modes */
     size_t axes[XOVER_MAX_DIMENSIONS]; /* their indices */
     int in_place_index;                /* of the mode `in_place`, or NONE */
+    bool is_choice;                    /* its variants are the alternatives; it cannot be run */
     struct formula size, requirement, slices;
     struct argument arguments[XOVER_MAX_ARGUMENTS];
     struct series series[XOVER_MAX_SERIES];

@@ -18,11 +18,13 @@ PIN_FIXED(xover_default, 24);
 PIN_FIXED(xover_parameter, 24);
 PIN_FIXED(xover_launch, 64);
 PIN_FIXED(xover_extra_shape, 104);
+PIN(sizeof(xover_pick), 32, "xover_pick is passed by value, so it cannot grow");
 
 PIN_FIRST(xover_options, 48);
 PIN_FIRST(xover_call_options, 56);
 PIN_FIRST(xover_decision, 520);
 PIN_FIRST(xover_calibrate_options, 136);
+PIN_FIRST(xover_choice_options, 224);
 PIN_FIRST(xover_kernel, 1624);
 PIN_FIRST(xover_variant, 592);
 

@@ -39,6 +39,8 @@ static void take_offer(const struct question *question, const struct offers *off
     const struct offer *offer = &offers->of[index];
     const struct snapshot_device *device = question->device_set->devices[offer->device_id].results;
     bool is_ready = readiness_of(question, offer->device_id, &offer->contender->schedule) == READY;
+    /* A choice's alternatives are started by its program, which explaining cannot see. */
+    bool owes_nothing = is_ready && !question->demand.description->is_choice;
     bool is_started = question->device_set->started & device_bit(offer->device_id);
     *out = (struct choice){.device_id = offer->device_id,
                            .schedule = offer->contender->schedule,
@@ -47,7 +49,7 @@ static void take_offer(const struct question *question, const struct offers *off
                            .movement = offer->movement,
                            .run_ns = offer->run_ns,
                            .noise_ns = offers->costs[index].noise_ns + offers->costs[index].risk_ns,
-                           .startup_ns = (is_ready ? 0 : offer->contender->stored->startup_ns) +
+                           .startup_ns = (owes_nothing ? 0 : offer->contender->stored->startup_ns) +
                                          (is_started ? 0 : device->startup_ns)};
 }
 

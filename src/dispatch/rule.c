@@ -36,7 +36,7 @@ static bool is_named(const char *text, const char *name)
 
 bool override_is_for(const struct snapshot_override *row, const struct description *description)
 {
-    return !row->kernel || is_named(row->kernel, description->kernel->name);
+    return row->kernel ? is_named(row->kernel, description->kernel->name) : !description->is_choice;
 }
 
 static xover_status find_stored_device(const struct snapshot *snapshot, const char *text,
@@ -94,6 +94,10 @@ xover_status override_compile(const struct description *description,
         return fail(XOVER_ERROR_ARGUMENT, "%s", row->problem);
     if (!row->device && !row->schedule)
         return fail(XOVER_ERROR_ARGUMENT, "it names neither a device nor a schedule");
+    if (description->is_choice && !row->schedule)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "%s is a choice, whose alternative is named as the schedule, not as the device",
+                    description->kernel->name);
     if (row->min_size > row->max_size)
         return fail(XOVER_ERROR_ARGUMENT, "min_size is above max_size");
     out->min_size = row->min_size;

@@ -56,7 +56,7 @@ struct xover_context {
     /* Fixed when it is opened. */
     char *path, *profile; /* path is NULL without a database, and `no_path` says why */
     char no_path[REASON_BYTES];
-    bool is_forced, wants_no_database;
+    bool is_forced, names_database, wants_no_database, learns;
     struct rule forced;
     xover_start start;
     size_t cores;
@@ -66,6 +66,7 @@ struct xover_context {
     pthread_mutex_t lock;
     struct table *table;
     struct binding *bindings;
+    struct xover_choice *choices;
     uint32_t allowed_indices[MAX_BACKENDS];
     bool allows_integrated;
     LIST_HEAD(, owned) owned;

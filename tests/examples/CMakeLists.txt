@@ -15,6 +15,10 @@ endfunction()
 
 example_test(first_call "^n=16777216 +out.9.=81 on cpu" first_call)
 
+add_executable(example_two_sorts ${examples}/two_sorts/main.c ${examples}/two_sorts/sorts.c)
+target_link_libraries(example_two_sorts PRIVATE xover)
+example_test(two_sorts "^from 1 keys: mostly" two_sorts)
+
 set(opencl_libraries OpenCL::OpenCL)
 set(cuda_libraries CUDA::cuda_driver)
 set(backends "")

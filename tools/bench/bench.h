@@ -84,11 +84,17 @@ struct Context {
     xover_context *ctx = nullptr;
 };
 
+/* ---- processes.cpp ---- */
+
+/* Runs a program, which must succeed, and gives what it printed. */
+std::string output_of(const std::vector<std::string> &words);
+
 /* ---- Sections ---- */
 
 void bench_calibrate(const Settings &settings);
 void bench_open(const Settings &settings);
 void bench_dispatch(const Settings &settings);
+void bench_choices(const Settings &settings);
 void bench_kernels(const Settings &settings);
 void bench_sgemm(const Settings &settings);
 void bench_starpu(const Settings &settings);

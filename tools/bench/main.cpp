@@ -17,7 +17,8 @@ struct Section {
 /* StarPU comes late, because it binds threads to cores, and so do the drivers, which stay. */
 const Section SECTIONS[] = {
     {"calibrate", bench_calibrate, nullptr}, {"open", bench_open, nullptr},
-    {"dispatch", bench_dispatch, nullptr},   {"kernels", bench_kernels, nullptr},
+    {"dispatch", bench_dispatch, nullptr},   {"choices", bench_choices, nullptr},
+    {"kernels", bench_kernels, nullptr},
 #ifdef HAVE_OPENBLAS
     {"sgemm", bench_sgemm, nullptr},
 #else
@@ -94,7 +95,9 @@ void run_sections(Settings settings, const std::vector<std::string> &chosen)
         bool is_wanted = is_named || chosen.empty();
         if (section.run == bench_calibrate) {
             require(!is_users || !is_named, "the section calibrate takes no --db");
-            is_wanted = !is_users && (is_wanted || !std::ifstream(settings.database));
+            const bool needs_results = chosen != std::vector<std::string>{"choices"};
+            is_wanted =
+                !is_users && (is_wanted || (needs_results && !std::ifstream(settings.database)));
         }
         if (is_wanted && section.run)
             section.run(settings);

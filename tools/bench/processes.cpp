@@ -55,6 +55,11 @@ Outcome run_program(std::vector<std::string> words)
 
 } // namespace
 
+std::string output_of(const std::vector<std::string> &words)
+{
+    return run_program(words).output;
+}
+
 void bench_calibrate(const Settings &settings)
 {
     const std::string cache = settings.database + ".driver-cache";

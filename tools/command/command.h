@@ -27,6 +27,7 @@ struct options {
     struct words kernels;  /* --kernel */
     struct words modules;  /* --module */
     struct words operands; /* what is not an option */
+    char **program;        /* the operands, ending in NULL, if all follow `--`; else NULL */
     bool json;             /* --json */
     double budget_s;       /* --budget, positive; 0 if not given */
     bool force;            /* --force */
@@ -72,6 +73,7 @@ struct invocation {
 
 int command_audit(const struct invocation *invocation);
 int command_calibrate(const struct invocation *invocation);
+int command_calibrate_program(const struct invocation *invocation);
 int command_devices(const struct invocation *invocation);
 int command_explain(const struct invocation *invocation);
 int command_kernels(const struct invocation *invocation);

@@ -174,22 +174,49 @@ static void print_runners_up(const struct answer *answer)
 
 static void print_changes(const struct answer *answer)
 {
+    bool is_choice = answer->question.description->is_choice;
     bool has_one_axis = answer->question.description->axis_count == 1;
     print_wrapped(0, "\n%s choice %s", has_one_axis ? "The" : "At these proportions, the",
                   answer->change_count ? "changes" : "is the same at every size.");
     for (size_t i = 0; i < answer->change_count; i++) {
         const struct change *change = &answer->changes[i];
-        print_wrapped(2, "at %s and %s (%s), to %s  %s", human_size(change->size).text,
-                      change->is_larger ? "above" : "below", change->shape, change->decision.device,
+        print_wrapped(2, "at %s and %s (%s), to %s%s%s", human_size(change->size).text,
+                      change->is_larger ? "above" : "below", change->shape,
+                      is_choice ? "" : change->decision.device, is_choice ? "" : "  ",
                       change->decision.schedule);
     }
 }
 
+static void print_pick(const struct answer *answer)
+{
+    const struct explanation *explanation = &answer->explanation;
+    const xover_decision *winner = &explanation->winner;
+    print_wrapped(0, "%s at %s picks", answer->question.description->kernel->name, answer->shape);
+    printf("%s  %s%s\n", style(STYLE_BOLD), winner->schedule, style(STYLE_PLAIN));
+    print_wrapped(0, "%s",
+                  winner->source == XOVER_SOURCE_OVERRIDE ? "A row of `overrides` chose it."
+                  : winner->source == XOVER_SOURCE_MEASURED
+                      ? "The stored times chose it; a running program goes on learning."
+                      : "No stored time applies, so a program starts from its own guess.");
+    if (winner->source == XOVER_SOURCE_MEASURED && winner->startup_ns > 0)
+        print_wrapped(0,
+                      "Its start-up of %s is paid once the savings forgone would have repaid it.",
+                      human_ns(winner->startup_ns).text);
+    for (size_t i = 0; i < explanation->candidate_count; i++)
+        printf("%s  %8s  %s\n", i ? "" : "\n",
+               human_ns(explanation->candidates[i].predicted_ns).text,
+               explanation->candidates[i].schedule);
+}
+
 static int print_text(const struct answer *answer)
 {
-    print_winner(answer);
-    print_first_call(&answer->explanation);
-    print_runners_up(answer);
+    if (answer->question.description->is_choice) {
+        print_pick(answer);
+    } else {
+        print_winner(answer);
+        print_first_call(&answer->explanation);
+        print_runners_up(answer);
+    }
     print_changes(answer);
     if (*answer->notice)
         complain_that("%s", answer->notice);

@@ -40,6 +40,11 @@ static const struct command COMMANDS[] = {
 };
 /* clang-format on */
 
+/* What calibrate becomes when a program follows `--`. */
+static const struct command CALIBRATE_PROGRAM = {
+    "calibrate", command_calibrate_program, WRITES | NO_KERNELS, "-- PROGRAM [ARGUMENT...]",
+    "Run a program, let its choices explore, and store what they learn"};
+
 static int print_overview(FILE *stream, int exit_status)
 {
     fprintf(stream, "Usage: xover COMMAND [OPTION...]\n\n"
@@ -58,6 +63,9 @@ static int print_help(const struct command *command)
     printf("Usage: xover %s [OPTION...]%s%s\n\n%s.\n\n", command->name,
            command->operands ? " " : "", command->operands ? command->operands : "",
            command->summary);
+    if (command->run == command_calibrate)
+        printf("Usage: xover calibrate [OPTION...] %s\n\n%s.\n\n", CALIBRATE_PROGRAM.operands,
+               CALIBRATE_PROGRAM.summary);
     if (command->traits & NAMES_KERNEL)
         printf("A shape is like n=1048576, n=1M, n=1Mi, n=1e6, `w=1920 h=1080` or 1920x1080.\n\n");
     printf("Options:\n");
@@ -119,6 +127,8 @@ static int run_command(const struct command *command, int count, char **words)
             return print_help(command);
     struct invocation invocation = {0};
     int status = options_read(command->name, count, words, &invocation.options);
+    if (command->run == command_calibrate && invocation.options.program)
+        command = &CALIBRATE_PROGRAM;
     if (status == EXIT_DONE)
         status = check_operands(command, &invocation.options);
     if (status == EXIT_DONE)

@@ -201,10 +201,12 @@ int options_read(const char *command, int count, char **words, struct options *o
     for (int at = 0; at < count && status == EXIT_DONE; at++) {
         if (options_ended || !looks_like_option(words[at]))
             out->operands.items[out->operands.count++] = words[at];
-        else if (strcmp(words[at], "--") == 0)
-            options_ended = true;
-        else
+        else if (strcmp(words[at], "--") != 0)
             status = read_option(command, count, words, &at, is_given, out);
+        else {
+            options_ended = true;
+            out->program = out->operands.count ? NULL : words + at + 1;
+        }
     }
     return status;
 }

@@ -101,6 +101,31 @@ static void print_answer(const struct store_table *choices, size_t first, bool l
                       *text ? "the smallest sizes" : "every size", text);
 }
 
+/* A choice's alternatives are its schedules, and all are called on the CPU. */
+static void print_alternatives(const struct results *results, const struct description *description)
+{
+    const struct store_table *choices = results->views[VIEW_CHOICES];
+    const char *name = description->kernel->name;
+    printf("\n%s%s%s\n", style(STYLE_BOLD), name, style(STYLE_PLAIN));
+    if (description->dimension_count > 1)
+        print_wrapped(2, "where its dimensions are equal");
+    printf("%s    %9s  %-17s %s%s\n", style(STYLE_DIM), "from size", "given the noise",
+           "alternative", style(STYLE_PLAIN));
+    for (size_t row = 0; row < choices->row_count; row++) {
+        char uncertainty[2 * sizeof(struct figure) + 8], columns[2 * PAGE_COLUMNS];
+        if (!is_about(choices, row, name))
+            continue;
+        format_uncertainty(results, row, uncertainty, sizeof uncertainty);
+        snprintf(columns, sizeof columns, "    %9s  %-17s ",
+                 human_size(number_at(choices, row, "min_size")).text, uncertainty);
+        print_row(columns, "%s", text_at(choices, row, "schedule"));
+    }
+    const struct store_table *overrides = results->views[VIEW_OVERRIDES];
+    size_t count = count_rows(overrides, name) - count_rows(overrides, "");
+    if (count)
+        print_wrapped(2, "Rows of `overrides` that come before these: %zu.", count);
+}
+
 static void print_kernel(const struct results *results, const char *kernel, bool is_settled)
 {
     const struct store_table *choices = results->views[VIEW_CHOICES];
@@ -177,7 +202,9 @@ static int print_text(const struct invocation *invocation, const struct results 
     for (size_t i = 0; i < invocation->kernel_count; i++) {
         const char *name = invocation->kernels[i].kernel->name;
         size_t row = find_kernel(kernels, name);
-        if (row < kernels->row_count)
+        if (row < kernels->row_count && invocation->kernels[i].description->is_choice)
+            print_alternatives(results, invocation->kernels[i].description);
+        else if (row < kernels->row_count)
             print_kernel(results, name, number_at(kernels, row, "settled") != 0);
         else
             text_append(missing, sizeof missing, "%s%s", *missing ? ", " : "", name);

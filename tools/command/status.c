@@ -2,6 +2,7 @@
 #include "tools/command/supervise.h"
 
 #include "src/api/inspect.h"
+#include "src/dispatch/rule.h"
 #include "tools/command/results.h"
 #include "tuner/supervisor/tuning.h"
 
@@ -53,9 +54,28 @@ static xover_status find_rejected_devices(struct session *session, const char *k
     return XOVER_OK;
 }
 
+/* Only its program knows whether the alternatives have changed since. */
+static xover_status judge_choice(struct session *session, const xover_kernel *kernel,
+                                 struct findings *findings)
+{
+    struct store_filter filter = {session->machine.fingerprint, session->options.profile,
+                                  kernel->name};
+    struct store_table *table = store_query(session->store, VIEW_KERNELS, &filter);
+    if (!table)
+        return fail(XOVER_ERROR_DATABASE, "%s", store_error(session->store));
+    add_kernel(findings, kernel, table->row_count ? FRESH : MISSING, table->row_count,
+               table->row_count ? ""
+                                : "a choice, stored only for other hardware, drivers or profiles; "
+                                  "run `xover calibrate -- PROGRAM`");
+    store_table_free(table);
+    return XOVER_OK;
+}
+
 static xover_status judge_kernel(struct session *session, const struct known_kernel *known,
                                  struct findings *findings)
 {
+    if (known->description->is_choice)
+        return judge_choice(session, known->kernel, findings);
     struct tuning *tuning = NULL;
     xover_status status = tuning_create(session, known->kernel, &tuning);
     if (status == XOVER_OK)
@@ -83,7 +103,7 @@ static void check_override(const struct invocation *invocation, const struct sna
     char cause[MESSAGE_BYTES] = "";
     for (size_t i = 0; i < invocation->kernel_count; i++) {
         const struct known_kernel *known = &invocation->kernels[i];
-        if (row->kernel && strcasecmp(row->kernel, known->kernel->name) != 0)
+        if (!override_is_for(row, known->description))
             continue;
         has_kernel = true;
         if (override_check(known->description, snapshot, row) == XOVER_OK)

@@ -15,8 +15,11 @@ enum {
 static const char usage[] =
     "usage: xover-replay space [--seed S] --budget N FILE\n"
     "       xover-replay sweep --budget N FILE\n"
+    "       xover-replay live [--seed S] --budget CALLS FILE\n"
     "Writes 'measure ROW' and reads nanoseconds or 'fail'; ends with 'choose ROW' lines.\n"
-    "A space's columns are parameters; a sweep's are device, schedule and the dimensions.\n";
+    "A space's columns are parameters; a sweep's are device, schedule and the dimensions.\n"
+    "With live, the columns are an alternative, up to four dimensions and nanoseconds. It calls a\n"
+    "choice at random shapes of the file, and prints the regret of the first CALLS and the next.\n";
 
 bool replay_fail(const char *format, ...)
 {
@@ -60,7 +63,7 @@ bool replay_choose(size_t row)
 }
 
 struct arguments {
-    bool is_space;
+    bool is_space, is_live;
     uint64_t seed, budget;
     const char *path;
 };
@@ -77,8 +80,10 @@ static bool parse_count(const char *option, const char *text, uint64_t *value)
 static bool parse_arguments(int count, char **words, struct arguments *arguments)
 {
     arguments->is_space = count > 1 && strcmp(words[1], "space") == 0;
-    if (!arguments->is_space && (count < 2 || strcmp(words[1], "sweep") != 0))
-        return replay_fail("the first argument must be space or sweep");
+    arguments->is_live = count > 1 && strcmp(words[1], "live") == 0;
+    if (!arguments->is_space && !arguments->is_live &&
+        (count < 2 || strcmp(words[1], "sweep") != 0))
+        return replay_fail("the first argument must be space or sweep, or live");
     for (int i = 2; i < count; i++) {
         bool is_seed = strcmp(words[i], "--seed") == 0;
         if (is_seed || strcmp(words[i], "--budget") == 0) {
@@ -108,8 +113,9 @@ int main(int count, char **words)
     }
     struct table table;
     bool done = table_read(&table, arguments.path) &&
-                (arguments.is_space ? replay_space(&table, arguments.seed, arguments.budget)
-                                    : replay_sweep(&table, arguments.budget));
-    table_release(&table);
+                (arguments.is_space  ? replay_space(&table, arguments.seed, arguments.budget)
+                 : arguments.is_live ? replay_live(&table, arguments.seed, arguments.budget)
+                                     : replay_sweep(&table, arguments.budget));
+    table_free(&table);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -18,7 +18,7 @@ struct table {
 bool replay_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 bool table_read(struct table *table, const char *path); /* release it either way */
-void table_release(struct table *table);
+void table_free(struct table *table);
 bool table_integer(const struct table *table, size_t row, size_t column, int64_t least,
                    int64_t most, int64_t *value);
 
@@ -27,6 +27,7 @@ bool replay_measure(size_t row, double *ns);
 bool replay_choose(size_t row);
 
 bool replay_space(const struct table *table, uint64_t seed, size_t budget);
+bool replay_live(const struct table *table, uint64_t seed, size_t calls);
 bool replay_sweep(const struct table *table, size_t budget);
 
 #endif

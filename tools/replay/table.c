@@ -70,7 +70,7 @@ bool table_read(struct table *table, const char *path)
     return read && table->text && split_rows(table);
 }
 
-void table_release(struct table *table)
+void table_free(struct table *table)
 {
     free(table->cells);
     free(table->text);

@@ -65,6 +65,12 @@ typedef struct xover_calibrate_options {
  *     XOVER_ERROR_CANCELLED    the callback said so */
 XOVER_API xover_status xover_calibrate(const xover_calibrate_options *options);
 
+/* Stores what the context's choices have learned, for this machine and the context's profile.
+ * Times stored earlier stay, at the sizes that this program has not met. It needs no
+ * xover_hand_over, and other threads may be choosing. Under `xover calibrate -- PROGRAM` it leaves
+ * the storing to that. Fails with XOVER_ERROR_DATABASE or XOVER_ERROR_MEMORY. */
+XOVER_API xover_status xover_save(xover_context *ctx);
+
 #ifdef __cplusplus
 }
 #endif

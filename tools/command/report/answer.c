@@ -74,9 +74,12 @@ static void emit_label(FILE *page, const struct study *study, size_t device)
 static void emit_only_device(FILE *page, const struct study *study, const struct ladder *ladder)
 {
     const struct snapshot_choice *first = ladder->choices, *last = first + ladder->count - 1;
-    emit(page, "Only ");
-    emit_label(page, study, study_chosen(study, first)->device);
-    emit(page, " has results: <code>%s</code> wins ", study_chosen(study, first)->schedule);
+    if (!study->description->is_choice) {
+        emit(page, "Only ");
+        emit_label(page, study, study_chosen(study, first)->device);
+        emit(page, " has results: ");
+    }
+    emit(page, "<code>%s</code> wins ", study_chosen(study, first)->schedule);
     if (first == last) {
         emit(page, "at every size.");
         return;

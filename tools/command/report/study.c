@@ -62,6 +62,7 @@ static void find_route(const struct study *study, size_t series, struct route *r
     const struct description *description = study->description;
     const struct snapshot_kernel *stored = study->model->stored;
     struct stop stop;
+    double least = INFINITY, most = 0;
     for (size_t i = 0; i < stored->contender_count; i++) {
         const struct snapshot_contender *contender = &stored->contenders[i];
         for (size_t j = 0; j < contender->point_count; j++) {
@@ -72,12 +73,18 @@ static void find_route(const struct study *study, size_t series, struct route *r
             if (shape_extents(description, stop.shape, &extents))
                 continue;
             stop.size = extents.size;
+            least = fmin(least, stop.size);
+            most = fmax(most, stop.size);
             if (study_is_on_series(study, series, &stop))
                 add_stop(route, &stop, 1);
         }
     }
     const xover_series *given = description->series[series].given;
     double sizes[] = {(double)given->min_size, (double)given->max_size};
+    if (description->is_choice && most > 0) { /* it spans the sizes that its program used */
+        sizes[0] = least;
+        sizes[1] = most;
+    }
     if (route->count)
         sizes[1] = fmax(sizes[1], route->stops[route->count - 1].size);
     for (size_t i = 0; i < XOVER_COUNT(sizes); i++)
