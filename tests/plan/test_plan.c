@@ -204,7 +204,7 @@ static void saw_teeth_are_followed_between_measurements(void **state)
     verdict_load(&verdict, &machine, plan, 0, false);
     for (uint64_t n = 48000; n < 10000000; n *= 3)
         for (uint64_t odd = 0; odd < 2; odd++) {
-            struct surface_shape shape = {{n + odd}, (double)(n + odd)};
+            struct surface_shape shape = {{n + odd}, (double)(n + odd), 0};
             assert_int_equal(verdict_choice(&verdict, &shape).group, odd ? GPU : CPU);
         }
     surface_destroy(verdict.surface);
@@ -395,7 +395,7 @@ static void budget_is_kept(void **state)
 static void named_shape_is_tuned_without_a_series(void **state)
 {
     (void)state;
-    struct plan_shape named = {3, {{1920000}, 1920000}};
+    struct plan_shape named = {3, {{1920000}, 1920000, 0}};
     struct machine machine = machine_of(tuned_groups, realistic, 7);
     machine.problem.series_count = 0;
     machine.problem.shapes = &named;
@@ -438,7 +438,7 @@ static void million_configurations_are_searched_in_a_few_hundred(void **state)
     struct plan *plan = machine_tune(&machine, PLAN_DONE);
     struct verdict verdict;
     verdict_load(&verdict, &machine, plan, 0, true);
-    struct plan_shape at = {0, {{50000000}, 5e7}};
+    struct plan_shape at = {0, {{50000000}, 5e7, 0}};
     double ns = million(verdict_choice(&verdict, &at.shape), true, &at);
     assert_within(ns, million((struct plan_candidate){GPU, 372645}, true, &at), 0.11);
     assert_in_range(machine.first_use_count, 1, 400);

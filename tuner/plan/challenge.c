@@ -45,9 +45,9 @@ static bool leads_group(const struct plan *plan, const struct site *site,
 /* What a candidate must beat: its device's best, or the CPU's if the device is far behind that. */
 static double time_to_beat_ns(const struct plan *plan, const struct site *site, size_t device)
 {
-    double ns = plan_best_ns(plan, site, device);
+    double ns = site->best_ns[device];
     if (device > 0 && plan->devices[0].is_cpu)
-        ns = fmin(ns, PLAN_HOPELESS_RATIO * plan_best_ns(plan, site, 0));
+        ns = fmin(ns, PLAN_HOPELESS_RATIO * site->best_ns[0]);
     return fmin(ns, PLAN_LONGEST_CALL_NS);
 }
 

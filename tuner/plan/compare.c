@@ -55,7 +55,7 @@ static bool was_compared(const struct plan *plan, const struct site *site, size_
 bool plan_is_closed(const struct plan *plan, const struct site *site, size_t device)
 {
     return !site->is_rung || was_compared(plan, site, device) ||
-           (plan_best_ns(plan, site, device) < INFINITY && only_glances(plan, site, device));
+           (site->best_ns[device] < INFINITY && only_glances(plan, site, device));
 }
 
 static double ratio_at(const struct plan *plan, const struct site *site,
@@ -64,7 +64,7 @@ static double ratio_at(const struct plan *plan, const struct site *site,
     const struct plan_entry *result = plan_own_result(plan, site, candidate);
     if (!result || isinf(result->time.ns))
         return INFINITY;
-    return result->time.ns / plan_best_ns(plan, site, plan->groups[candidate.group].device);
+    return result->time.ns / site->best_ns[plan->groups[candidate.group].device];
 }
 
 /* The least of a candidate's ratios here, and at the nearest sites below and above. */
@@ -151,7 +151,7 @@ static void draw_part(const struct plan *plan, const struct site *site, size_t d
                                                                                : EFFORT_GLANCE;
     if (!plan_is_worth_running(plan, site, device) ||
         (!site->is_rung && is_far_behind(plan, site, device)) ||
-        (site->is_rung && isinf(plan_best_ns(plan, site, device))))
+        (site->is_rung && isinf(site->best_ns[device])))
         return;
     if (closing && !is_closed)
         enter_leaders(plan, site, device, part);

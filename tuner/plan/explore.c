@@ -100,7 +100,7 @@ static double last_gap(const struct explorer *explorer, size_t group, const size
             if (site->results[k].candidate.group == group)
                 ns = fmin(ns, site->results[k].time.ns);
         if (ns < INFINITY && site->at.shape.size <= explorer->visit->site->at.shape.size)
-            return fmax(log(ns / plan_best_ns(plan, site, explorer->visit->device)), 0.0);
+            return fmax(log(ns / site->best_ns[explorer->visit->device]), 0.0);
     }
     return NAN;
 }
@@ -375,12 +375,12 @@ static void start_explorer(struct explorer *explorer)
     size_t device = explorer->visit->device;
     plan_vicinity(plan, site, device, &explorer->vicinity);
     for (size_t i = 0; i < explorer->vicinity.count; i++)
-        explorer->near_best_ns[i] = plan_best_ns(plan, explorer->vicinity.sites[i], device);
+        explorer->near_best_ns[i] = explorer->vicinity.sites[i]->best_ns[device];
     explorer->expected_ns = plan_expected_ns(plan, site, device);
     explorer->is_cpu = plan->devices[device].is_cpu;
     double floor_ns = INFINITY;
     for (size_t i = 0; i < plan->site_count && isinf(floor_ns); i++)
-        floor_ns = plan_best_ns(plan, plan->sites[i], device);
+        floor_ns = plan->sites[i]->best_ns[device];
     explorer->is_telling = site->is_last || explorer->expected_ns >= TELLING_RATIO * floor_ns;
 }
 

@@ -7,10 +7,10 @@
 /* A curve that looks flat may hide work of this part of its time. */
 #define HIDDEN_WORK 0.05
 
-static double time_at(const struct plan *plan, const struct site *site, const struct curve *curve)
+static double time_at(const struct site *site, const struct curve *curve)
 {
     if (!curve->candidate)
-        return plan_best_ns(plan, site, curve->device);
+        return site->best_ns[curve->device];
     const struct plan_entry *result = plan_result(site, *curve->candidate, curve->resident);
     return result ? result->time.ns : INFINITY;
 }
@@ -21,18 +21,21 @@ static struct point nearest_point(const struct plan *plan, const struct site *si
 {
     struct point nearest = {NULL, 0.0, 0.0};
     float least = INFINITY;
-    for (size_t i = 0; i < plan->site_count; i++) {
-        struct site *other = plan->sites[i];
-        double size = site_size(other);
-        if (other == site || other->at.modes != site->at.modes || size < min_size ||
-            size > max_size)
-            continue;
-        float distance =
-            position_distance(plan->problem.dimension_count, &site->position, &other->position);
-        double ns = distance < least ? time_at(plan, other, curve) : INFINITY;
-        if (ns < INFINITY) {
-            nearest = (struct point){other, size, ns};
-            least = distance;
+    for (int is_up = 0; is_up < 2; is_up++) {
+        for (struct site *other = plan_beside(plan, site, is_up);
+             other && size_distance(site, other) < least; other = plan_beside(plan, other, is_up)) {
+            double size = site_size(other);
+            if (is_up ? size > max_size : size < min_size)
+                break;
+            if (other->at.modes != site->at.modes || size < min_size || size > max_size)
+                continue;
+            float distance =
+                position_distance(plan->problem.dimension_count, &site->position, &other->position);
+            double ns = distance < least ? time_at(other, curve) : INFINITY;
+            if (ns < INFINITY) {
+                nearest = (struct point){other, size, ns};
+                least = distance;
+            }
         }
     }
     return nearest;
@@ -80,7 +83,7 @@ struct bound plan_bound(const struct plan *plan, const struct site *site, const 
 
 double plan_expected_ns(const struct plan *plan, const struct site *site, size_t device)
 {
-    double ns = plan_best_ns(plan, site, device);
+    double ns = site->best_ns[device];
     if (ns < INFINITY)
         return ns;
     struct vicinity vicinity;
@@ -88,7 +91,7 @@ double plan_expected_ns(const struct plan *plan, const struct site *site, size_t
     if (!vicinity.count)
         return 0.0;
     struct site *nearest = vicinity.sites[0];
-    struct point near = {nearest, site_size(nearest), plan_best_ns(plan, nearest, device)};
+    struct point near = {nearest, site_size(nearest), nearest->best_ns[device]};
     struct point far = point_before(plan, near, &(struct curve){.device = device});
     /* Only the work follows the size. The rest is a fixed cost. */
     double work_ns = far.site ? (near.ns - far.ns) * near.size / (near.size - far.size) : near.ns;
@@ -96,6 +99,6 @@ double plan_expected_ns(const struct plan *plan, const struct site *site, size_t
     ns = near.ns + work_ns * (site_size(site) / near.size - 1.0);
     for (size_t i = 1; i < vicinity.count; i++)
         if (vicinity.sites[i]->at.shape.size >= site->at.shape.size)
-            ns = fmin(ns, plan_best_ns(plan, vicinity.sites[i], device));
+            ns = fmin(ns, vicinity.sites[i]->best_ns[device]);
     return ns;
 }

@@ -118,7 +118,7 @@ static enum plan_status quick_ladder(struct plan *plan, size_t device, double de
         struct site *site = plan->sites[i];
         double left_s = deadline_s - elapsed_s(plan),
                call_ns = plan_expected_ns(plan, site, device);
-        if (!site->is_coarse || plan_best_ns(plan, site, device) < INFINITY ||
+        if (!site->is_coarse || site->best_ns[device] < INFINITY ||
             call_ns > QUICK_LONGEST_CALL_NS ||
             (call_ns > PLAN_CHEAP_CALL_NS && plan_entry_cost_s(call_ns, EFFORT_GLANCE) > left_s))
             continue;
@@ -171,7 +171,7 @@ static double visit_allowance_s(const struct plan *plan, const struct site *site
     allowance_s = fmin(fmax(allowance_s, VISIT_S), LONGEST_VISIT_S);
     if (!site->is_primary)
         allowance_s *= LESSER_SHARE;
-    if (device > 0 && call_ns > plan_best_ns(plan, site, 0))
+    if (device > 0 && call_ns > site->best_ns[0])
         allowance_s *= LESSER_SHARE;
     if (plan_is_hopeless(plan, site, device))
         allowance_s = call_ns > PLAN_COSTLY_CALL_NS ? 0.0 : allowance_s * LESSER_SHARE;

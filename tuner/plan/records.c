@@ -32,6 +32,15 @@ struct site *plan_find_site(const struct plan *plan, const struct plan_shape *at
     return NULL;
 }
 
+static void note_best(const struct plan *plan, struct site *site)
+{
+    for (size_t device = 0; device < plan->device_count; device++) {
+        const struct plan_entry *best = NULL;
+        site->best_ns[device] =
+            plan_leaders(plan, site, device, &best, 1) ? best->time.ns : INFINITY;
+    }
+}
+
 struct site *plan_site(struct plan *plan, const struct plan_shape *at)
 {
     struct site *site = plan_find_site(plan, at);
@@ -48,7 +57,7 @@ struct site *plan_site(struct plan *plan, const struct plan_shape *at)
         plan->sites = grown;
         plan->site_capacity = capacity;
     }
-    site = calloc(1, sizeof *site);
+    site = calloc(1, sizeof *site + plan->device_count * sizeof *site->best_ns);
     if (!site)
         return NULL;
     site->at = *at;
@@ -58,6 +67,9 @@ struct site *plan_site(struct plan *plan, const struct plan_shape *at)
     memmove(&plan->sites[index + 1], &plan->sites[index],
             (plan->site_count++ - index) * sizeof *plan->sites);
     plan->sites[index] = site;
+    for (; index < plan->site_count; index++)
+        plan->sites[index]->index = index;
+    note_best(plan, site);
     return site;
 }
 
@@ -108,6 +120,8 @@ static void note_usage(struct plan *plan, const struct plan_entry *entry)
         group->used_count -= *usage == USED;
         group->rejected_count++;
         *usage = REJECTED;
+        for (size_t i = 0; i < plan->site_count; i++)
+            note_best(plan, plan->sites[i]);
     } else if (entry->outcome == PLAN_TIMED && *usage == UNUSED) {
         group->used_count++;
         *usage = USED;
@@ -136,6 +150,7 @@ bool plan_record(struct plan *plan, struct site *site, const struct plan_entry *
     site->results[index] = *entry;
     site->results[index].time.ns =
         entry->outcome == PLAN_TIMED ? fmax(entry->time.ns, shortest_ns) : INFINITY;
+    note_best(plan, site);
     return true;
 }
 
@@ -158,31 +173,32 @@ size_t plan_leaders(const struct plan *plan, const struct site *site, size_t dev
     return count;
 }
 
-double plan_best_ns(const struct plan *plan, const struct site *site, size_t device)
+static void add_neighbour(struct vicinity *vicinity, struct site *site, float distance)
 {
-    const struct plan_entry *best = NULL;
-    return plan_leaders(plan, site, device, &best, 1) ? best->time.ns : INFINITY;
+    size_t place = vicinity->count < PLAN_NEAR_SITES ? vicinity->count++ : PLAN_NEAR_SITES - 1;
+    for (; place > 0 && distance < vicinity->distances[place - 1]; place--) {
+        vicinity->sites[place] = vicinity->sites[place - 1];
+        vicinity->distances[place] = vicinity->distances[place - 1];
+    }
+    vicinity->sites[place] = site;
+    vicinity->distances[place] = distance;
 }
 
 void plan_vicinity(const struct plan *plan, const struct site *site, size_t device,
                    struct vicinity *vicinity)
 {
+    float limit = INFINITY;
     vicinity->count = 0;
-    for (size_t i = 0; i < plan->site_count; i++) {
-        struct site *other = plan->sites[i];
-        float distance =
-            position_distance(plan->problem.dimension_count, &site->position, &other->position) +
-            (other->at.modes == site->at.modes ? 0.0f : OTHER_MODES_DISTANCE);
-        bool is_full = vicinity->count == PLAN_NEAR_SITES;
-        if (other == site || (is_full && distance >= vicinity->distances[PLAN_NEAR_SITES - 1]) ||
-            isinf(plan_best_ns(plan, other, device)))
-            continue;
-        size_t place = is_full ? PLAN_NEAR_SITES - 1 : vicinity->count++;
-        for (; place > 0 && distance < vicinity->distances[place - 1]; place--) {
-            vicinity->sites[place] = vicinity->sites[place - 1];
-            vicinity->distances[place] = vicinity->distances[place - 1];
+    for (int is_up = 0; is_up < 2; is_up++) {
+        for (struct site *other = plan_beside(plan, site, is_up);
+             other && size_distance(site, other) < limit; other = plan_beside(plan, other, is_up)) {
+            float distance = position_distance(plan->problem.dimension_count, &site->position,
+                                               &other->position) +
+                             (other->at.modes == site->at.modes ? 0.0f : OTHER_MODES_DISTANCE);
+            if (distance < limit && other->best_ns[device] < INFINITY)
+                add_neighbour(vicinity, other, distance);
+            if (vicinity->count == PLAN_NEAR_SITES)
+                limit = vicinity->distances[PLAN_NEAR_SITES - 1];
         }
-        vicinity->sites[place] = other;
-        vicinity->distances[place] = distance;
     }
 }

@@ -75,7 +75,7 @@ static double best_rival_ns(const struct plan *plan, const struct site *site,
             best_ns = fmin(best_ns, rival->time.ns);
     bool is_alone = result->resident && !plan_result(site, result->candidate, false);
     for (size_t other = 0; is_alone && isinf(best_ns) && other < plan->device_count; other++)
-        best_ns = other == device ? best_ns : plan_best_ns(plan, site, other);
+        best_ns = other == device ? best_ns : site->best_ns[other];
     return best_ns;
 }
 
@@ -84,8 +84,7 @@ static bool is_doubted(const struct plan *plan, const struct site *site,
 {
     double ns = smooth_ns(plan, site, result);
     size_t device = plan->groups[result->candidate.group].device;
-    if (plan_is_hopeless(plan, site, device) &&
-        ns > PLAN_HOPELESS_RATIO * plan_best_ns(plan, site, 0))
+    if (plan_is_hopeless(plan, site, device) && ns > PLAN_HOPELESS_RATIO * site->best_ns[0])
         return false;
     /* The dispatcher draws a contender's curve through every time, even one that loses. */
     struct curve curve = {.candidate = &result->candidate, .resident = result->resident};

@@ -7,8 +7,8 @@
 enum {
     MOST_POOL_STEPS = 256,
     /* However noisy the machine, placement ends after this many shapes for each series, and
-     * the bracketing of crossovers after twice as many. */
-    MOST_PLACED_PER_SERIES = 20,
+     * twice as many for the first. The bracketing of crossovers may take as many again. */
+    MOST_PLACED_PER_SERIES = 10,
     /* Of those, this many may be costly: each takes as long as dozens of the others. */
     MOST_COSTLY_PER_SERIES = 3
 };
@@ -153,7 +153,7 @@ static void limit_pool(const struct plan *plan, size_t modes, size_t series_coun
         const struct site *site = plan->sites[i];
         double ns = INFINITY;
         for (size_t device = 0; device < plan->device_count; device++)
-            ns = fmin(ns, plan_best_ns(plan, site, device));
+            ns = fmin(ns, site->best_ns[device]);
         if (site->at.modes != modes || ns < 0.5 * COSTLY_NS || isinf(ns))
             continue;
         placed += !site->is_rung;
@@ -194,7 +194,8 @@ static bool consider_modes(const struct plan *plan, size_t modes, struct plan_sh
             series_count++;
         }
         size_t placed = tabulate(plan, modes, &view, shapes, cells);
-        size_t most_placed = series_count * MOST_PLACED_PER_SERIES;
+        size_t most_placed =
+            (series_count + (problem->series[0].modes == modes)) * MOST_PLACED_PER_SERIES;
         if (placed < 2 * most_placed)
             done = bracket_crossover(plan, &view, &choice);
         if (done && placed < most_placed && choice.index == SIZE_MAX) {

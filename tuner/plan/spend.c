@@ -24,7 +24,7 @@ bool plan_is_hopeless(const struct plan *plan, const struct site *site, size_t d
 {
     if (plan->devices[device].is_cpu || !plan->devices[0].is_cpu)
         return false;
-    return plan_expected_ns(plan, site, device) > PLAN_HOPELESS_RATIO * plan_best_ns(plan, site, 0);
+    return plan_expected_ns(plan, site, device) > PLAN_HOPELESS_RATIO * site->best_ns[0];
 }
 
 bool plan_is_worth_running(const struct plan *plan, const struct site *site, size_t device)

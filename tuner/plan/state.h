@@ -30,6 +30,8 @@ struct site {
     bool searched;   /* in this run */
     struct plan_entry *results; /* the latest; by candidate, host first; INFINITY: it did not run */
     size_t result_count, result_capacity;
+    size_t index;     /* among the plan's sites */
+    double best_ns[]; /* of each device: its least own time, or INFINITY */
 };
 
 enum usage {
@@ -131,6 +133,19 @@ static inline double site_size(const struct site *site)
     return fmax(site->at.shape.size, 1.0);
 }
 
+/* Never more than their distance, and it only grows on the way outward from a site. */
+static inline float size_distance(const struct site *a, const struct site *b)
+{
+    return fabsf(a->position.axes[POSITION_SIZE] - b->position.axes[POSITION_SIZE]);
+}
+
+/* The next site in order of size; NULL at the end. */
+static inline struct site *plan_beside(const struct plan *plan, const struct site *site, bool is_up)
+{
+    size_t index = is_up ? site->index + 1 : site->index - 1;
+    return index < plan->site_count ? plan->sites[index] : NULL;
+}
+
 static inline double odd_size(double size)
 {
     return 2.0 * floor(0.5 * size) + 1.0;
@@ -161,7 +176,6 @@ bool plan_is_rejected(const struct plan *plan, struct plan_candidate candidate);
 /* Writes the device's fastest own times at a site, fastest first, and returns how many. */
 size_t plan_leaders(const struct plan *plan, const struct site *site, size_t device,
                     const struct plan_entry **leaders, size_t capacity);
-double plan_best_ns(const struct plan *plan, const struct site *site, size_t device);
 void plan_vicinity(const struct plan *plan, const struct site *site, size_t device,
                    struct vicinity *vicinity);
 
