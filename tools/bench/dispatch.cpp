@@ -164,6 +164,23 @@ double repeated(xover_context *ctx, const Shape &shape, const char *name, size_t
                        threads == 1 ? name : format("%s, %zu threads", name, threads), worst);
 }
 
+/* What `call` adds to a plain call of add_i32 on the same memory, the two taking turns. */
+template <typename Call> double added_ns(xover_context *ctx, const char *name, Arrays &arrays, Call call)
+{
+    std::vector<double> plain_ns, other_ns;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const double start_ns = thread_ns();
+        for (size_t i = 0; i < CALLS_A_TURN; i++)
+            check(call());
+        const double middle_ns = thread_ns();
+        for (size_t i = 0; i < CALLS_A_TURN; i++)
+            check(Add::call(ctx, {1024}, arrays));
+        plain_ns.push_back((thread_ns() - middle_ns) / CALLS_A_TURN);
+        other_ns.push_back((middle_ns - start_ns) / CALLS_A_TURN);
+    }
+    return print_times("add_i32", name, {median(other_ns), median(plain_ns)});
+}
+
 /* Every round opens a new context, and calls it once for each shape, in a random order. */
 template <typename Kernel> double never_seen(const Settings &settings, Shape (*shape_of)(uint64_t))
 {
@@ -229,6 +246,31 @@ void record_overhead(const std::string &what, std::initializer_list<double> over
            format("at most %.0f ns", target_ns), worst_ns <= target_ns);
 }
 
+void bench_options_and_buffers(xover_context *ctx)
+{
+    constexpr size_t N = 1024;
+    auto arrays = std::make_unique<Arrays>();
+    xover_value in = xover_array(arrays->in), out = xover_array(arrays->out);
+    xover_call_options options = {};
+    options.struct_size = sizeof options;
+    const xover_call_options *given = &options;
+    auto call = [&] { return xover_add_i32_with(ctx, N, in, 1, out, given); };
+    print_table("Options and buffers", {"kernel", "with", "that call", "a plain call", "difference"});
+    record_overhead("added by options", {added_ns(ctx, "empty options", *arrays, call)}, 30);
+    given = nullptr;
+    in = out = xover_array(nullptr);
+    check(xover_buffer_wrap(ctx, arrays->in, N * sizeof(int32_t), 1, 0, &in.buffer));
+    check(xover_buffer_wrap(ctx, arrays->out, N * sizeof(int32_t), 1, 0, &out.buffer));
+    record_overhead("added by buffers", {added_ns(ctx, "two buffers", *arrays, call)}, 30);
+    check(xover_buffer_destroy(in.buffer));
+    check(xover_buffer_destroy(out.buffer));
+    in = xover_array(arrays->in);
+    out = xover_array(arrays->out);
+    options.device = "cpu";
+    given = &options;
+    record_overhead("added by options that force the CPU", {added_ns(ctx, "a forced device", *arrays, call)}, 30);
+}
+
 } // namespace
 
 void bench_dispatch(const Settings &settings)
@@ -242,7 +284,7 @@ void bench_dispatch(const Settings &settings)
                          repeated<Add>(ctx, {1024}, "n=1024", threads),
                          repeated<Copy>(ctx, {16, 16}, "16x16", threads),
                          repeated<Resize>(ctx, {48, 12, 16, 4}, "48x12 to 16x4", threads)},
-                        20);
+                        12);
     }
     auto line = [](uint64_t i) { return Shape{i + 1}; };
     auto image = [](uint64_t i) { return Shape{i % 32 + 1, i / 32 + 1}; };
@@ -250,10 +292,11 @@ void bench_dispatch(const Settings &settings)
         return Shape{i % 8 + 40, i / 8 % 8 + 9, i / 64 % 4 + 16, i / 256 + 3};
     };
     record_overhead("a shape never seen, one dimension",
-                    {never_seen<Squares>(settings, line), never_seen<Add>(settings, line)}, 100);
+                    {never_seen<Squares>(settings, line), never_seen<Add>(settings, line)}, 80);
     record_overhead("a shape never seen, several dimensions",
                     {never_seen<Copy>(settings, image), never_seen<Resize>(settings, two_images)},
-                    500);
+                    250);
+    bench_options_and_buffers(ctx);
     const double placing_ns = placement_ns(ctx);
     record("placing a pipeline of 256 stages", format_time(placing_ns), "at most 1 ms",
            placing_ns <= 1e6);

@@ -102,6 +102,6 @@ void bench_open(const Settings &settings)
     record("`xover_open`, calibrated",
            format("%s and %.1f MB; %d drivers, %d threads", format_time(ns).c_str(), bytes / 1e6,
                   most_drivers, most_threads),
-           "at most 2 ms and 4 MB; no driver, no thread",
-           ns <= 2e6 && bytes <= 4e6 && most_threads == 0 && most_drivers == 0);
+           "at most 0.7 ms and 4 MB; no driver, no thread",
+           ns <= 0.7e6 && bytes <= 4e6 && most_threads == 0 && most_drivers == 0);
 }
