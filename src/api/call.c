@@ -65,36 +65,43 @@ ALWAYS_INLINE xover_status call_directly(xover_context *ctx, struct thread_cache
 
 /* Whether the buffer's bytes are on the host alone, idle, and plainly good for the argument. */
 ALWAYS_INLINE bool find_on_host(xover_context *ctx, const struct cached_shape *cached, size_t index,
-                                xover_value *value)
+                                const xover_value *value, xover_value *out)
 {
-    const struct argument *argument = &cached->binding->description->arguments[index];
     const xover_buffer *buffer = value->buffer;
     const struct storage *storage = buffer->storage;
     struct extent extent = cached->extents.of[index];
     bool has_rows = cached->binding->row_arrays >> index & 1;
-    if (buffer->ctx != ctx || value->stride || storage->uniform != HOST || !storage->host ||
-        storage->home || storage->last_call > ctx->calls.finished ||
+    char *host = storage->host;
+    if (buffer->ctx != ctx || value->stride || storage->uniform != HOST || !host || storage->home ||
+        storage->last_call > ctx->calls.finished || !extent.rows ||
         !buffer_fits(buffer, extent, has_rows))
         return false;
-    *value = xover_rows(storage->host + buffer->area.y * storage->layout.stride + buffer->area.x,
-                        has_rows ? buffer_stride(buffer, CPU_ID, extent) : 0);
-    return !((storage->layout.row_bytes | buffer->area.x) & (argument->element_bytes - 1));
+    out->data = host + buffer->area.y * storage->layout.stride + buffer->area.x;
+    out->stride = has_rows ? buffer_stride(buffer, CPU_ID, extent) : 0;
+    size_t element_bytes = cached->binding->description->arguments[index].element_bytes;
+    return !((storage->layout.row_bytes | buffer->area.x) & (element_bytes - 1));
 }
 
 /* Gives the arguments with host memory in place of buffers; false if that needs a task. */
 ALWAYS_INLINE bool find_all_on_host(xover_context *ctx, const struct cached_shape *cached,
                                     const xover_value *arguments, xover_value *out)
 {
-    const struct description *description = cached->binding->description;
-    for (size_t i = 0; i < description->argument_count; i++) {
-        const struct argument *argument = &description->arguments[i];
-        out[i] = arguments[i];
-        if (arguments[i].buffer &&
-            !(argument->given->access && find_on_host(ctx, cached, i, &out[i])))
+    const struct binding *binding = cached->binding;
+    int in_place = binding->description->in_place_index;
+    for (size_t k = 0; in_place != NONE && cached->shape[in_place] && k < binding->pair_count;
+         k++) {
+        struct array_pair pair = binding->pairs[k];
+        if (pair.may_be_same && arguments[pair.output].buffer != arguments[pair.other].buffer)
             return false;
-        if (argument->in_place_of != NONE && cached->shape[description->in_place_index] &&
-            arguments[i].buffer != arguments[argument->in_place_of].buffer)
+    }
+    for (size_t i = 0; i < binding->description->argument_count; i++) {
+        out[i].buffer = NULL;
+        if (!arguments[i].buffer) {
+            out[i].u64 = arguments[i].u64;
+            out[i].stride = arguments[i].stride;
+        } else if (!find_on_host(ctx, cached, i, &arguments[i], &out[i])) {
             return false;
+        }
     }
     return true;
 }
@@ -130,15 +137,14 @@ NEVER_INLINE xover_status call_on_buffers(xover_context *ctx, struct thread_cach
                                           const xover_value *arguments,
                                           const xover_call_options *options)
 {
-    const struct description *description = cached->binding->description;
     xover_value on_host[XOVER_MAX_ARGUMENTS];
     if (!cached->takes_buffers || !find_all_on_host(ctx, cached, arguments, on_host) ||
         !layout_check_passes(&cached->check, on_host))
         return call_missed(ctx, cached->kernel, shape, arguments, options);
-    for (size_t i = 0; i < description->argument_count; i++)
-        if (arguments[i].buffer && (description->arguments[i].given->access & XOVER_WRITE))
-            history_note_write(&arguments[i].buffer->storage->history,
-                               argument_access(description, shape, i));
+    for (uint32_t rest = cached->binding->outputs; rest; rest &= rest - 1)
+        if (arguments[__builtin_ctz(rest)].buffer)
+            history_note_write(&arguments[__builtin_ctz(rest)].buffer->storage->history,
+                               XOVER_READ_WRITE);
     return call_directly(ctx, cache, cached, shape, arguments, on_host, options);
 }
 

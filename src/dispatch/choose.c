@@ -12,8 +12,8 @@ static const double DEFAULT_WORK_PER_THREAD = 192 * 1024;
 static const struct rule ANY;
 
 /* FAILED also stands for whatever this process or this question rules out. */
-static enum readiness readiness_of(const struct question *question, size_t device_id,
-                                   const struct schedule *schedule)
+static inline enum readiness readiness_of(const struct question *question, size_t device_id,
+                                          const struct schedule *schedule)
 {
     const struct device_set *device_set = question->device_set;
     const struct description *description = question->demand.description;
@@ -73,13 +73,14 @@ static bool list_open_offers(const struct question *question, uint32_t devices,
     return true;
 }
 
-static const struct contender *stored_choice(const struct question *question, int residency)
+static const struct contender *stored_choice(const struct question *question,
+                                             const struct cost_table *table, int residency)
 {
     const struct snapshot_device *device =
         residency > CPU_ID ? question->device_set->devices[residency].results : NULL;
     if (residency == NONE || (residency != CPU_ID && !device))
         return NULL;
-    return model_stored_choice(question->knowledge->model, question->demand.shape,
+    return model_stored_choice(question->knowledge->model, table, question->demand.shape,
                                question->demand.extents->size, device);
 }
 
@@ -91,18 +92,13 @@ static bool is_all_on_host(const struct demand *demand)
     return demand->data != NULL;
 }
 
-bool is_cpu_only(const struct question *question)
-{
-    const struct cost_table *table =
-        model_cost_table(question->knowledge->model, question->demand.shape);
-    return !table || question->demand.extents->size <= table->cpu_only_size;
-}
-
 static bool choose_measured(const struct question *question, uint32_t devices,
                             const struct rule *rule, struct choice *out)
 {
+    const struct cost_table *table =
+        model_cost_table(question->knowledge->model, question->demand.shape);
     bool stays_on_cpu = rule == &ANY && (devices & HOST) && is_all_on_host(&question->demand) &&
-                        is_cpu_only(question);
+                        is_cpu_only(table, question->demand.extents->size);
     struct offers offers;
     if (!list_open_offers(question, stays_on_cpu ? HOST : devices, rule, &offers))
         return false;
@@ -111,7 +107,7 @@ static bool choose_measured(const struct question *question, uint32_t devices,
         return false;
     /* The stored choices are this same model's answers, less the slivers that noise makes. */
     const struct contender *stored = stored_choice(
-        question,
+        question, table,
         stays_on_cpu ? CPU_ID
                      : demand_residency(&question->demand, question->device_set->devices, devices));
     size_t first_winner = winner;
@@ -124,7 +120,8 @@ static bool choose_measured(const struct question *question, uint32_t devices,
     return true;
 }
 
-static bool can_run_on_cpu(const struct question *question, const struct contender *contender)
+static inline bool can_run_on_cpu(const struct question *question,
+                                  const struct contender *contender)
 {
     return contender->device == question->device_set->devices[CPU_ID].results &&
            contender->threads <= question->device_set->cores &&
@@ -134,12 +131,10 @@ static bool can_run_on_cpu(const struct question *question, const struct contend
 }
 
 /* With no transfer to price, run times alone decide. */
-static const struct contender *fastest_on_cpu(const struct question *question)
+static const struct contender *fastest_on_cpu(const struct question *question,
+                                              const struct cost_table *table)
 {
     const struct demand *demand = &question->demand;
-    const struct cost_table *table = model_cost_table(question->knowledge->model, demand->shape);
-    if (!table)
-        return NULL;
     uint64_t axes[XOVER_MAX_DIMENSIONS];
     for (size_t i = 0; i < demand->description->axis_count; i++)
         axes[i] = demand->shape[demand->description->axes[i]];
@@ -154,17 +149,19 @@ static const struct contender *fastest_on_cpu(const struct question *question)
     return winner == SURFACE_NO_COLUMN ? NULL : table->contenders[winner];
 }
 
-const struct contender *choose_quickly(const struct question *question, bool cpu_only)
+const struct contender *choose_quickly(const struct question *question,
+                                       const struct cost_table *table)
 {
     const struct knowledge *knowledge = question->knowledge;
-    if (!knowledge->model || knowledge->override_count)
+    bool cpu_only = is_cpu_only(table, question->demand.extents->size);
+    if (!table || knowledge->override_count)
         return NULL;
     if (!cpu_only && demand_residency(&question->demand, question->device_set->devices,
                                       question->device_set->allowed) != CPU_ID)
         return NULL;
-    const struct contender *chosen = stored_choice(question, CPU_ID);
+    const struct contender *chosen = stored_choice(question, table, CPU_ID);
     if (!chosen || !can_run_on_cpu(question, chosen))
-        chosen = cpu_only && !chosen ? fastest_on_cpu(question) : NULL;
+        chosen = cpu_only && !chosen ? fastest_on_cpu(question, table) : NULL;
     return chosen && knowledge->description->variants[chosen->schedule.variant].given->function
                ? chosen
                : NULL;

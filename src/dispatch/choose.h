@@ -89,11 +89,15 @@ void weigh_alternatives(const struct question *asked, bool may_move, struct deci
 xover_status check_rejections(const struct question *question);
 
 /* A shortcut for plain calls on host arrays: what `choose` would give, if that is a measured CPU
- * function and needs no transfer priced; else NULL. `cpu_only` is from is_cpu_only. */
-const struct contender *choose_quickly(const struct question *question, bool cpu_only);
+ * function and needs no transfer priced; else NULL. `table` is the shape's, and may be NULL. */
+const struct contender *choose_quickly(const struct question *question,
+                                       const struct cost_table *table);
 
-/* Whether arrays on the host stay with the CPU at this shape, whatever their kind of memory. */
-bool is_cpu_only(const struct question *question);
+/* Whether arrays on the host stay with the CPU at this size, whatever their kind of memory. */
+static inline bool is_cpu_only(const struct cost_table *table, double size)
+{
+    return !table || size <= table->cpu_only_size;
+}
 
 /* Every measured candidate that could run the call, fastest first. Returns how many. */
 size_t choose_all(const struct question *question, struct choice *out, size_t capacity);

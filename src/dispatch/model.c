@@ -253,11 +253,14 @@ static void build_ladders(struct model *model, const struct snapshot_device *dev
         while (count < left && choice[count].residency == choice->residency &&
                strcmp(choice[count].series, choice->series) == 0)
             count++;
+        uint64_t shape[XOVER_MAX_DIMENSIONS];
         for (size_t i = 0; i < description->series_count; i++)
-            if (strcmp(description->series[i].given->name, choice->series) == 0)
+            if (strcmp(description->series[i].given->name, choice->series) == 0 &&
+                series_shape(description, i, description->series[i].given->min_size, shape))
                 model->ladders[model->ladder_count++] = (struct ladder){
-                    i, choice->residency == SNAPSHOT_HOST ? NULL : &devices[choice->residency],
-                    choice, count};
+                    i, find_table(model, shape),
+                    choice->residency == SNAPSHOT_HOST ? NULL : &devices[choice->residency], choice,
+                    count};
     }
 }
 
@@ -311,13 +314,14 @@ const struct cost_table *model_cost_table(const struct model *model, const uint6
     return table && table->surface ? table : NULL;
 }
 
-const struct contender *model_stored_choice(const struct model *model, const uint64_t *shape,
+const struct contender *model_stored_choice(const struct model *model,
+                                            const struct cost_table *table, const uint64_t *shape,
                                             double size, const struct snapshot_device *residency)
 {
     for (size_t i = 0; i < model->ladder_count; i++) {
         const struct ladder *ladder = &model->ladders[i];
-        if (ladder->residency != residency ||
-            (model->description->dimension_count > 1 &&
+        if (ladder->residency != residency || ladder->table != table ||
+            (model->description->axis_count > 1 &&
              !shape_lies_on_series(model->description, ladder->series, shape, size)))
             continue;
         const struct snapshot_choice *choice = ladder->choices;

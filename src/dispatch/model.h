@@ -34,6 +34,7 @@ struct cost_table {
 /* The stored choices of one series and residency. */
 struct ladder {
     size_t series;
+    const struct cost_table *table;          /* of the series' modes */
     const struct snapshot_device *residency; /* NULL for the host */
     const struct snapshot_choice *choices;
     size_t count;
@@ -64,7 +65,8 @@ void model_destroy(struct model *model);
 const struct cost_table *model_cost_table(const struct model *model, const uint64_t *shape);
 
 /* The stored choice, if the shape lies on a series that has one; else NULL. */
-const struct contender *model_stored_choice(const struct model *model, const uint64_t *shape,
+const struct contender *model_stored_choice(const struct model *model,
+                                            const struct cost_table *table, const uint64_t *shape,
                                             double size, const struct snapshot_device *residency);
 
 xover_backend stored_backend(const struct snapshot_device *device);

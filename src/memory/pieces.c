@@ -115,6 +115,10 @@ bool piece_map_change(struct piece_map *map, struct rectangle area, uint32_t kep
 {
     struct rectangle common, rest[4];
     size_t count = map->count, needed = count;
+    if (count == 1 && memcmp(&area, &map->of->area, sizeof area) == 0) {
+        map->of->current = (map->of->current & kept) | added;
+        return true;
+    }
     for (const struct piece *piece = map->of; piece < map->of + count; piece++)
         if (((piece->current & kept) | added) != piece->current &&
             rectangles_meet(piece->area, area, &common))

@@ -102,6 +102,7 @@ static void list_arrays(struct binding *binding)
                 binding->pairs[binding->pair_count++] = pair;
         }
         binding->row_arrays |= (uint32_t)(arguments[i].given->rows != NULL) << i;
+        binding->outputs |= (uint32_t)((arguments[i].given->access & XOVER_WRITE) != 0) << i;
         binding->arrays[binding->array_count++] = (uint8_t)i;
     }
 }

@@ -20,6 +20,7 @@ struct binding {
     size_t array_count, pair_count;
     uint8_t arrays[XOVER_MAX_ARGUMENTS]; /* the arguments that are not scalars */
     uint32_t row_arrays;                 /* a bit for each argument that has rows */
+    uint32_t outputs;                    /* and for each that is written */
     struct array_pair pairs[XOVER_MAX_ARGUMENTS * (XOVER_MAX_ARGUMENTS - 1) / 2];
 };
 

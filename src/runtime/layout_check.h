@@ -3,18 +3,12 @@
 #ifndef XOVER_RUNTIME_LAYOUT_CHECK_H
 #define XOVER_RUNTIME_LAYOUT_CHECK_H
 
-#include <xover/xover.h>
+#include "src/memory/blocks.h"
+
+#include <limits.h>
 
 enum {
     LAYOUT_MAX_PAIRS = 24 /* a kernel with more takes the general path */
-};
-
-struct checked_array {
-    uint32_t argument;
-    uint8_t low_bits; /* of the address, if its being aligned matters; else 0 */
-    bool is_unaligned;
-    size_t stride;
-    uintptr_t last_start; /* beyond it, the array would wrap around */
 };
 
 /* Two arrays clash if `first` - `second` + `offset`, wrapping around, is below `width`. */
@@ -24,38 +18,58 @@ struct checked_pair {
 };
 
 struct layout_check {
-    uint32_t array_count, pair_count;
-    uint32_t scalars; /* a bit for each argument that is one */
-    struct checked_array arrays[XOVER_MAX_ARGUMENTS];
+    uint32_t argument_count, pair_count;
+    uint32_t watched; /* a bit for each array that a device could share if it were aligned, */
+    uint32_t aligned; /* and for those of them that were */
+    struct checked_argument {
+        size_t stride;
+        uintptr_t mask; /* all ones for an array, and 0 for a scalar */
+    } arguments[XOVER_MAX_ARGUMENTS];
     struct checked_pair pairs[LAYOUT_MAX_PAIRS];
 };
+
+static inline uint32_t aligned_among(uint32_t arrays, const xover_value *values)
+{
+    for (uint32_t rest = arrays; rest; rest &= rest - 1)
+        if ((uintptr_t)values[__builtin_ctz(rest)].data % SHARE_ALIGNMENT)
+            arrays &= ~(rest & -rest);
+    return arrays;
+}
 
 static inline bool layout_check_passes_pairs(const struct layout_check *check,
                                              const xover_value *values)
 {
-    const struct checked_pair *pair = check->pairs;
-    for (const struct checked_pair *end = pair + check->pair_count; pair < end; pair++)
+    for (uint32_t i = 0; i < check->pair_count; i++) {
+        const struct checked_pair *pair = &check->pairs[i];
         if ((uintptr_t)values[pair->first].data - (uintptr_t)values[pair->second].data +
                 pair->offset <
             pair->width)
             return false;
+    }
+    return true;
+}
+
+/* An array is at most half of the address space, so one that starts in the lower half cannot wrap
+ * around. NULL is found by the same bit. */
+static inline bool layout_check_passes_each(const struct layout_check *check,
+                                            const xover_value *values)
+{
+    const struct checked_argument *argument = check->arguments;
+    const xover_value *value = values, *end = values + check->argument_count;
+    do {
+        uintptr_t is_outside = ((uintptr_t)value->data - 1) >> (sizeof(uintptr_t) * CHAR_BIT - 1);
+        if (((is_outside | (value->stride ^ argument->stride)) & argument->mask) |
+            (uintptr_t)value->buffer)
+            return false;
+        argument++;
+    } while (++value < end);
     return true;
 }
 
 static inline bool layout_check_passes(const struct layout_check *check, const xover_value *values)
 {
-    const struct checked_array *array = check->arrays;
-    for (const struct checked_array *end = array + check->array_count; array < end; array++) {
-        const xover_value *value = &values[array->argument];
-        uintptr_t start = (uintptr_t)value->data;
-        if (value->buffer || start - 1 >= array->last_start || value->stride != array->stride ||
-            ((start & array->low_bits) != 0) != array->is_unaligned)
-            return false;
-    }
-    for (uint32_t rest = check->scalars; rest; rest &= rest - 1)
-        if (values[__builtin_ctz(rest)].buffer)
-            return false;
-    return layout_check_passes_pairs(check, values);
+    return layout_check_passes_each(check, values) && layout_check_passes_pairs(check, values) &&
+           (!check->watched || aligned_among(check->watched, values) == check->aligned);
 }
 
 #endif

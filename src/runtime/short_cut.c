@@ -3,40 +3,29 @@
 
 #include <string.h>
 
-/* Makes the layout check from arrays that pass it, and gives a bit for each that a device could
- * share. It accepts only what call_take_arguments would. */
-static bool make_layout_check(struct cached_shape *cached, const xover_value *values,
-                              uint32_t *shareable)
+/* Makes the layout check from arrays that pass it. It accepts only what call_take_arguments would.
+ */
+static bool make_layout_check(struct cached_shape *cached, const xover_value *values)
 {
     const struct binding *binding = cached->binding;
     struct layout_check *check = &cached->check;
-    size_t spans[XOVER_MAX_ARGUMENTS];
-    *shareable = 0;
+    size_t spans[XOVER_MAX_ARGUMENTS], count = binding->description->argument_count;
+    uint32_t packed = 0;
     if (binding->pair_count > LAYOUT_MAX_PAIRS)
         return false;
-    for (size_t k = 0; k < binding->array_count; k++) {
-        uint32_t i = binding->arrays[k];
-        uintptr_t start = (uintptr_t)values[i].data;
+    for (size_t i = 0; i < count; i++) {
         struct extent extent = cached->extents.of[i];
         size_t span = extent.row_bytes, stride = values[i].stride, before_last_row;
-        bool has_rows = binding->row_arrays >> i & 1;
-        bool is_packed = !has_rows || stride == span || extent.rows == 1;
-        if (has_rows ? stride < span : pads_run(stride, span))
+        bool has_rows = binding->row_arrays >> i & 1, is_array = has_rows || extent.rows;
+        packed |= (uint32_t)(extent.rows == 1 || (has_rows && stride == span)) << i;
+        if (has_rows
+                ? stride < span ||
+                      __builtin_mul_overflow(stride, extent.rows - 1, &before_last_row) ||
+                      __builtin_add_overflow(span, before_last_row, &span) || span > PTRDIFF_MAX
+                : pads_run(stride, span))
             return false;
-        if (has_rows &&
-            (__builtin_mul_overflow(stride, extent.rows - 1, &before_last_row) ||
-             __builtin_add_overflow(span, before_last_row, &span) || span > PTRDIFF_MAX))
-            return false;
-        if (values[i].buffer || !start || start > UINTPTR_MAX - span)
-            return false;
-        bool is_aligned = start % SHARE_ALIGNMENT == 0;
-        check->arrays[k] = (struct checked_array){.argument = i,
-                                                  .low_bits = is_packed ? SHARE_ALIGNMENT - 1 : 0,
-                                                  .is_unaligned = is_packed && !is_aligned,
-                                                  .stride = stride,
-                                                  .last_start = UINTPTR_MAX - span};
+        check->arguments[i] = (struct checked_argument){stride, is_array ? UINTPTR_MAX : 0};
         spans[i] = span;
-        *shareable |= (uint32_t)(is_packed && is_aligned) << i;
     }
     for (size_t k = 0; k < binding->pair_count; k++) {
         struct array_pair pair = binding->pairs[k];
@@ -54,16 +43,14 @@ static bool make_layout_check(struct cached_shape *cached, const xover_value *va
                                                          : one && two ? one + two - 1
                                                                       : 0};
     }
-    check->scalars = 0;
-    for (size_t i = 0; i < binding->description->argument_count; i++)
-        check->scalars |= (uint32_t)!binding->description->arguments[i].given->access << i;
-    check->array_count = (uint32_t)binding->array_count;
+    check->argument_count = (uint32_t)count;
     check->pair_count = (uint32_t)binding->pair_count;
-    return layout_check_passes(check, values);
+    check->watched = packed;
+    return layout_check_passes_each(check, values) && layout_check_passes_pairs(check, values);
 }
 
 static void remember_direct(struct cached_shape *cached, const struct schedule *schedule,
-                            void *state, bool alignment_matters)
+                            void *state)
 {
     const struct description *description = cached->binding->description;
     if (!tiling_make(description, schedule, cached->shape, &cached->tiling))
@@ -71,39 +58,42 @@ static void remember_direct(struct cached_shape *cached, const struct schedule *
     cached->direct = description->variants[schedule->variant].given;
     cached->state = state;
     memcpy(cached->parameters, schedule->parameters, sizeof cached->parameters);
-    for (size_t k = 0; !alignment_matters && k < cached->check.array_count; k++)
-        cached->check.arrays[k].low_bits = cached->check.arrays[k].is_unaligned = false;
 }
 
 /* Finds whether a call goes straight to the CPU, and will whatever other calls are made. */
 static bool find_direct(xover_context *ctx, struct thread_cache *cache,
                         const struct cached_kernel *known, struct cached_shape *cached,
-                        uint32_t shareable, const struct rule *forced)
+                        const xover_value *values, const struct rule *forced)
 {
     const struct description *description = known->binding->description;
     struct array_location data[XOVER_MAX_ARGUMENTS];
-    for (size_t i = 0; i < description->argument_count; i++)
-        data[i] = (struct array_location){HOST, CPU_ID, shareable >> i & 1 ? ARRAY_SHAREABLE : 0};
     struct question question = {.knowledge = known->knowledge,
                                 .device_set = &cache->device_set,
                                 .demand = {description, cached->shape, &cached->extents, data, 1},
                                 .devices = ~cache->foreign_devices,
                                 .forced = forced};
-    bool may_leave_cpu = !(forced && forced->has_device && forced->device.backend == XOVER_CPU) &&
-                         !is_cpu_only(&question);
+    const struct cost_table *table = model_cost_table(known->knowledge->model, cached->shape);
+    bool may_leave_cpu = !is_cpu_only(table, cached->extents.size) &&
+                         !(forced && forced->has_device && forced->device.backend == XOVER_CPU);
+    struct layout_check *check = &cached->check;
     cached->takes_buffers = !may_leave_cpu;
+    check->watched = may_leave_cpu ? check->watched : 0;
+    check->aligned = aligned_among(check->watched, values);
+    for (size_t i = 0; i < description->argument_count; i++)
+        data[i] =
+            (struct array_location){HOST, CPU_ID, check->aligned >> i & 1 ? ARRAY_SHAREABLE : 0};
     /* Whether an array is pinned takes a lock to learn. */
     if (ctx->devices.is_tracing || cached->extents.is_empty ||
         (ctx->memory.host_block_count && may_leave_cpu))
         return false;
-    const struct contender *quick = forced ? NULL : choose_quickly(&question, !may_leave_cpu);
+    const struct contender *quick = forced ? NULL : choose_quickly(&question, table);
     struct choice choice;
     if (quick) {
-        remember_direct(cached, &quick->schedule, NULL, may_leave_cpu);
+        remember_direct(cached, &quick->schedule, NULL);
     } else if (choose(&question, &choice) && choice.device_id == CPU_ID && choice.is_ready) {
         const struct prepared_variant *prepared =
             prepared_variant_find(&ctx->programs, CPU_ID, description, &choice.schedule);
-        remember_direct(cached, &choice.schedule, prepared ? prepared->state : NULL, may_leave_cpu);
+        remember_direct(cached, &choice.schedule, prepared ? prepared->state : NULL);
     }
     return cached->direct;
 }
@@ -114,7 +104,6 @@ bool short_cut_find(xover_context *ctx, struct thread_cache *cache,
 {
     struct rule rule;
     bool is_forced = ctx->is_forced;
-    uint32_t shareable;
     uint64_t rule_key = options ? options_rule_key(options) : 0;
     if (cached->has_decision && cached->decision.wanted.device_id != CPU_ID &&
         cached->situation.rule_key == rule_key)
@@ -123,9 +112,8 @@ bool short_cut_find(xover_context *ctx, struct thread_cache *cache,
         return false;
     cached->direct = NULL;
     cached->direct_rule_key = rule_key;
-    return make_layout_check(cached, values, &shareable) &&
-           find_direct(ctx, cache, known, cached, shareable,
-                       !is_forced ? NULL
-                       : rule_key ? &rule
-                                  : &ctx->forced);
+    return make_layout_check(cached, values) && find_direct(ctx, cache, known, cached, values,
+                                                            !is_forced ? NULL
+                                                            : rule_key ? &rule
+                                                                       : &ctx->forced);
 }

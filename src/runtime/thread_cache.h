@@ -38,6 +38,9 @@ struct cached_shape {
     struct decision decision;
 };
 
+/* Entries of such a size would compete for a few lines of the processor's cache. */
+_Static_assert(sizeof(struct cached_shape) % 512 != 0, "add a word of padding");
+
 enum {
     CACHED_SHAPE_BITS = 6,
     CACHED_SHAPES = 1 << CACHED_SHAPE_BITS,
