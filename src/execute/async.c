@@ -134,8 +134,6 @@ static void launch(xover_event *event, struct device_state *resident)
     else
         become_latest(task, event->job.ticket);
     event->job.finish = finish_launched;
-    if (!resident)
-        process_watch_exit();
     jobs_launch(calls, &event->job, !resident);
 }
 
@@ -164,6 +162,7 @@ static void submit(xover_event *event)
     }
     if (calls->added % CALLS_BETWEEN_POLLS == 0)
         jobs_poll(calls, calls->added);
+    process_watch_exit();
     bool is_its_turn = jobs_add(calls, &event->job);
     mark_buffers(task, event->job.ticket);
     /* The application may use its stream as soon as this returns, so wrapped memory cannot be left
@@ -178,12 +177,10 @@ static void submit(xover_event *event)
         event->status = status == XOVER_ERROR_CANCELLED ? XOVER_OK : status;
     }
     struct device_state *resident = event->is_planned ? resident_device(task) : NULL;
-    if (has_wrapped || resident || event->status) {
+    if (has_wrapped || resident || event->status)
         launch(event, resident);
-        return;
-    }
-    process_watch_exit();
-    jobs_defer(calls, &event->job);
+    else
+        jobs_defer(calls, &event->job);
 }
 
 xover_status task_submit(struct task *task, xover_event **out)

@@ -25,6 +25,8 @@ uint64_t os_spare_threads(void);
  * signals: all but its own faults are blocked. */
 bool os_thread_start(pthread_t *thread, void *(*run)(void *), void *data);
 
+bool os_is_main_thread(void);
+
 void os_recursive_mutex_init(pthread_mutex_t *mutex);
 
 /* Whether that many more threads can run at once, found by starting them. */

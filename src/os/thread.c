@@ -87,3 +87,8 @@ void os_recursive_mutex_init(pthread_mutex_t *mutex)
     pthread_mutex_init(mutex, &attributes);
     pthread_mutexattr_destroy(&attributes);
 }
+
+bool os_is_main_thread(void)
+{
+    return syscall(SYS_gettid) == getpid();
+}

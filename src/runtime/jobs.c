@@ -37,10 +37,13 @@ static void finish_first(struct jobs *jobs)
         jobs->first_unlaunched = job->next;
         skip_launched(jobs);
     }
-    if (jobs->has_thread && is_self(jobs->thread))
-        os_set_float_mode(job->float_mode);
     pthread_mutex_unlock(&jobs->lock);
+    uint32_t own_mode = os_float_mode(), mode = job->float_mode;
+    if (mode != own_mode)
+        os_set_float_mode(mode);
     job->finish(job);
+    if (mode != own_mode)
+        os_set_float_mode(own_mode);
     pthread_mutex_lock(&jobs->lock);
     jobs->is_finishing = jobs->is_finishing_on_host = false;
     jobs->finished++;

@@ -22,7 +22,7 @@ struct job {
     uint64_t ticket; /* they count from 1 */
     enum job_state state;
     pthread_t caller;
-    uint32_t float_mode; /* the caller's, in which the thread finishes it */
+    uint32_t float_mode; /* the caller's, in which it is finished */
 };
 
 struct jobs {

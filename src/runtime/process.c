@@ -120,6 +120,8 @@ void process_remove_context(xover_context *ctx)
     pthread_mutex_unlock(&closing_lock);
 }
 
+/* It runs when any submitting thread ends. Only the main one waits for work on the application's
+ * queues, which may be held up until another thread has been joined. */
 static void finish_jobs(void)
 {
     pthread_mutex_lock(&closing_lock);
@@ -127,7 +129,7 @@ static void finish_jobs(void)
     xover_context *first = LIST_FIRST(&contexts);
     pthread_mutex_unlock(&lock);
     for (xover_context *ctx = first; ctx; ctx = LIST_NEXT(ctx, link)) {
-        jobs_wait(&ctx->calls, ctx->calls.wanted);
+        jobs_wait(&ctx->calls, os_is_main_thread() ? ctx->calls.added : ctx->calls.wanted);
         jobs_drain(&ctx->starter);
     }
     pthread_mutex_unlock(&closing_lock);

@@ -7,7 +7,7 @@
 void process_add_context(xover_context *ctx);
 void process_remove_context(xover_context *ctx);
 
-/* Has exit() wait for the jobs that contexts' threads have, before the drivers are torn down. */
+/* Has exit() wait for contexts' jobs, before the drivers are torn down. */
 void process_watch_exit(void);
 
 /* A small number that no other living thread has, from 1; 0 until process_thread_number.

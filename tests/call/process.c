@@ -1,6 +1,8 @@
 /* xover as a guest in a process. Each scenario has a process of its own. */
 #include "tests/call/rig.h"
 
+#include "src/runtime/context.h"
+
 #include <dlfcn.h>
 #include <jansson.h>
 #include <locale.h>
@@ -147,6 +149,24 @@ SCENARIO(exit_finishes_the_work_in_flight)
 {
     atexit(check_queued_calls_finished);
     queue_calls(OPEN(), xover_add_i32_with);
+}
+
+static void check_launched_call_finished(void)
+{
+    if (inherited->calls.finished != 1)
+        _exit(1);
+}
+
+SCENARIO(exit_waits_for_a_call_that_is_only_on_a_queue)
+{
+    xover_value values = {0};
+    xover_event *event;
+    atexit(check_launched_call_finished);
+    inherited = OPEN(.device = rig_device);
+    assert_ok(xover_warm(inherited, xover_add_i32_kernel(), NULL));
+    assert_ok(xover_buffer_create(inherited, sizeof queued, 1, &values.buffer));
+    assert_ok(xover_buffer_upload(values.buffer, rig_device));
+    assert_ok(xover_add_i32_with(inherited, QUEUED_N, values, 1, values, CALL(.event = &event)));
 }
 
 SCENARIO(exit_during_a_background_start_is_clean)
@@ -325,6 +345,7 @@ int main(void)
         RIG_TEST(small_calls_load_no_driver_and_start_no_thread),
         RIG_TEST(a_child_forked_amid_calls_finishes_its_own_on_the_cpu),
         RIG_TEST(exit_finishes_the_work_in_flight),
+        RIG_TEST(exit_waits_for_a_call_that_is_only_on_a_queue),
         RIG_TEST(exit_during_a_background_start_is_clean),
         RIG_TEST(dlclose_leaves_the_work_in_flight_to_finish),
         RIG_TEST(an_unloaded_plugin_leaves_no_code_to_run_at_thread_exit_or_fork),
