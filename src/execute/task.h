@@ -33,9 +33,9 @@ void single_task_init(struct single_task *single, xover_context *ctx);
 xover_status single_task_pin(struct single_task *single, struct device_state *device,
                              const struct schedule *schedule);
 
-#define FOR_EACH_PART(part, task)                \
-    for (struct part *part = (task)->plan.parts; \
-         part < (task)->plan.parts + (task)->plan.part_count; part++)
+#define FOR_EACH_PART(part, task)                   \
+    for (struct part * (part) = (task)->plan.parts; \
+         (part) < (task)->plan.parts + (task)->plan.part_count; (part)++)
 
 /* Waits for the asynchronous calls that use its buffers. */
 void task_await_buffers(const struct task *task);

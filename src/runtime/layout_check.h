@@ -57,6 +57,7 @@ static inline bool layout_check_passes_each(const struct layout_check *check,
     const struct checked_argument *argument = check->arguments;
     const xover_value *value = values, *end = values + check->argument_count;
     do {
+        /* NOLINTNEXTLINE(clang-analyzer-core.*): a kernel has an argument at least */
         uintptr_t is_outside = ((uintptr_t)value->data - 1) >> (sizeof(uintptr_t) * CHAR_BIT - 1);
         if (((is_outside | (value->stride ^ argument->stride)) & argument->mask) |
             (uintptr_t)value->buffer)

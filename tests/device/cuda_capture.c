@@ -219,12 +219,14 @@ static void a_callback_is_not_entered_for_a_call_that_cannot_be_captured(void **
 static void a_capture_may_begin_before_an_earlier_call_is_waited_for(void **state)
 {
     (void)state;
-    xover_event *event;
+    xover_event *event, *captured;
     xover_buffer *buffer = wrap(app.memory, app.stream);
     assert_ok(add_one(buffer, buffer, NULL));
     assert_ok(add_one(buffer, buffer, CALL(.event = &event)));
     begin_capture(app.stream);
-    assert_ok(add_one(buffer, buffer, NULL));
+    assert_ok(add_one(buffer, buffer, CALL(.event = &captured)));
+    assert_true(xover_event_done(captured));
+    assert_ok(xover_event_wait(captured));
     assert_ok(xover_event_wait(event));
     replay(end_capture(app.stream, 1), app.stream, 1);
     assert_memory_counts_from(app.memory, 3);

@@ -165,7 +165,8 @@ double repeated(xover_context *ctx, const Shape &shape, const char *name, size_t
 }
 
 /* What `call` adds to a plain call of add_i32 on the same memory, the two taking turns. */
-template <typename Call> double added_ns(xover_context *ctx, const char *name, Arrays &arrays, Call call)
+template <typename Call>
+double added_ns(xover_context *ctx, const char *name, Arrays &arrays, Call call)
 {
     std::vector<double> plain_ns, other_ns;
     for (size_t round = 0; round < ROUNDS; round++) {
@@ -255,7 +256,8 @@ void bench_options_and_buffers(xover_context *ctx)
     options.struct_size = sizeof options;
     const xover_call_options *given = &options;
     auto call = [&] { return xover_add_i32_with(ctx, N, in, 1, out, given); };
-    print_table("Options and buffers", {"kernel", "with", "that call", "a plain call", "difference"});
+    print_table("Options and buffers",
+                {"kernel", "with", "that call", "a plain call", "difference"});
     record_overhead("added by options", {added_ns(ctx, "empty options", *arrays, call)}, 30);
     given = nullptr;
     in = out = xover_array(nullptr);
@@ -268,7 +270,8 @@ void bench_options_and_buffers(xover_context *ctx)
     out = xover_array(arrays->out);
     options.device = "cpu";
     given = &options;
-    record_overhead("added by options that force the CPU", {added_ns(ctx, "a forced device", *arrays, call)}, 30);
+    record_overhead("added by options that force the CPU",
+                    {added_ns(ctx, "a forced device", *arrays, call)}, 30);
 }
 
 } // namespace
