@@ -11,6 +11,9 @@
 enum {
     /* Where B is read only once, it is read so many rows at a time, which the processor follows. */
     STREAMED_ROWS = 16,
+    /* Up to this k, the time goes into writing C, which is then done a band of rows at a time. */
+    SHALLOW_DEPTH = 16,
+    BAND_ROWS = 4 * PATCH_ROWS,
     /* Copying A pays once so many panels use it, unless it lies within a few pages already. */
     PANELS_TO_PACK_A = 4,
     COMPACT_BYTES = 131072
@@ -119,6 +122,17 @@ static void multiply_block(const xover_work *work, const struct block *block)
     free(packed);
 }
 
+static void multiply_bands(const xover_work *work, const struct block *block)
+{
+    struct block band = *block;
+    for (size_t done = 0; done < block->rows; done += BAND_ROWS) {
+        band.top = block->top + done;
+        band.rows = min_size(BAND_ROWS, block->rows - done);
+        band.c = block->c + done * block->c_stride;
+        multiply_block(work, &band);
+    }
+}
+
 /* For when there is no product to add, and A and B must not be read. */
 static void scale_block(const struct block *block)
 {
@@ -160,6 +174,8 @@ static void multiply_tiles(const xover_work *work, size_t begin, size_t end)
         block.c = (char *)row_of(&work->arguments[C], block.top) + block.left * sizeof(real);
         if (block.alpha == 0 || block.end_k == 0)
             scale_block(&block);
+        else if (block.end_k <= SHALLOW_DEPTH && block.columns > 2 * PATCH_COLUMNS)
+            multiply_bands(work, &block);
         else
             multiply_block(work, &block);
     }

@@ -81,6 +81,9 @@ static ALWAYS_INLINE void multiply_patch(const struct product *product, size_t t
 #pragma GCC unroll 24
     for (size_t i = 0; i < rows * vectors; i++)
         sums[i / vectors][i % vectors] = spread(0);
+    /* In a shallow product it is too late for this patch, so the one to its right is fetched. */
+    for (size_t row = rounds; row < rows; row++)
+        prefetch_row(c + row * c_row_step + PANEL_ROW_BYTES, vectors);
     for (size_t round = 0; round < rounds; round++) {
         if (round < rows)
             prefetch_row(c + round * c_row_step, vectors);

@@ -143,37 +143,6 @@ static double find_cpu_only_size(const struct cost_table *table, const struct gr
     return size;
 }
 
-/* The geometric mean of the balances of one device's columns; 0 if it has none. */
-static double device_balance(const struct cost_table *table, const struct snapshot_device *device,
-                             bool is_from_host)
-{
-    double sum = 0, count = 0;
-    for (size_t i = 0; table->surface && i < table->count; i++) {
-        double balance = surface_balance(table->surface, is_from_host ? table->host_columns[i] : i);
-        if (table->contenders[i]->device == device && balance > 0) {
-            sum += log(balance);
-            count++;
-        }
-    }
-    return count > 0 ? exp(sum / count) : 0;
-}
-
-/* Other modes are often measured along one series only, where bytes cannot be told from size. They
- * borrow from the first table. False if that has nothing to lend. */
-static bool borrow_balances(const struct cost_table *first, const struct cost_table *table,
-                            double *balances)
-{
-    bool has_any = false;
-    for (size_t i = 0; first != table && i < table->count; i++) {
-        balances[i] = device_balance(first, table->contenders[i]->device, false);
-        if (table->host_columns[i])
-            balances[table->host_columns[i]] =
-                device_balance(first, table->contenders[i]->device, true);
-        has_any |= balances[i] > 0;
-    }
-    return has_any;
-}
-
 static bool build_table(const struct model *model, struct cost_table *table)
 {
     size_t point_count = 1;
@@ -201,11 +170,9 @@ static bool build_table(const struct model *model, struct cost_table *table)
         fill_grid(model, table, &grid);
         share_transfers(table, &grid);
         table->cpu_only_size = find_cpu_only_size(table, &grid);
-        double balances[MAX_TABLE_COLUMNS];
         table->column_count = grid.column_count;
-        table->surface = surface_create_balanced(
-            model->description->axis_count, grid.shapes, grid.shape_count, grid.cells,
-            grid.column_count, borrow_balances(model->tables, table, balances) ? balances : NULL);
+        table->surface = surface_create(model->description->axis_count, grid.shapes,
+                                        grid.shape_count, grid.cells, grid.column_count);
         is_built = table->surface || grid.shape_count == 0;
     }
     free(grid.shapes);
@@ -221,15 +188,13 @@ static const struct cost_table *find_table(const struct model *model, const uint
     return NULL;
 }
 
-/* With `only_modes`, just that table. */
-static bool build_tables(struct model *model, const uint64_t *only_modes)
+static bool build_tables(struct model *model)
 {
     for (size_t i = 0; i < model->stored->contender_count; i++) {
         const struct contender *contender = &model->contenders[i];
         for (size_t j = 0; contender->stored && j < contender->stored->point_count; j++) {
             const uint64_t *shape = point_shape(model, contender, j);
-            if (find_table(model, shape) ||
-                (only_modes && !shape_same_modes(model->description, shape, only_modes)))
+            if (find_table(model, shape))
                 continue;
             struct cost_table *tables =
                 realloc(model->tables, (model->table_count + 1) * sizeof *tables);
@@ -286,9 +251,7 @@ struct model *model_create(const struct description *description,
         contender->stored = given;
         contender->threads = schedule_threads(description, &contender->schedule);
     }
-    if (!model->contenders || !model->ladders ||
-        !build_tables(model, (const uint64_t[XOVER_MAX_DIMENSIONS]){0}) ||
-        !build_tables(model, NULL)) {
+    if (!model->contenders || !model->ladders || !build_tables(model)) {
         model_destroy(model);
         return NULL;
     }

@@ -15,7 +15,7 @@ struct query {
     float distance;      /* from what is known */
     float work;          /* (size / largest size)^exponent */
     float beyond_last;   /* size / largest size, if that is above 1 */
-    float bytes;
+    const float *terms;
 };
 
 /* The last shape whose size is at most `size`, or the first shape. */
@@ -59,7 +59,7 @@ static inline void finish(const struct surface *surface, const struct query *que
 {
     lanes trend =
         lanes_load(&surface->floor_ns[column]) + query->work * lanes_load(&surface->top_ns[column]);
-    trend = query->beyond_last * trend + query->bytes * lanes_load(&surface->byte_ns[column]);
+    trend = query->beyond_last * trend + surface_sum_terms(surface, query->terms, column);
     write_estimates(surface, query, column, trend * lanes_exp2(residual), estimates);
 }
 
@@ -127,7 +127,10 @@ static size_t nearest_centre(const float *distances, size_t count)
 static void predict_in_space(const struct surface *surface, const uint64_t *dimensions, double size,
                              double bytes, size_t column_count, struct surface_estimate *estimates)
 {
-    struct query query = {.column_count = column_count, .bytes = (float)bytes};
+    float terms[SURFACE_MAX_TERMS];
+    struct query query = {.column_count = column_count, .terms = terms};
+    if (surface->term_count)
+        surface_terms(surface->dimension_count, dimensions, size, bytes, terms);
     struct position position;
     position_of(surface->dimension_count, dimensions, size, &position);
     position.axes[POSITION_SIZE] = start_query(surface, size, position.axes[POSITION_SIZE], &query);

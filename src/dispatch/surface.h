@@ -53,17 +53,6 @@ struct surface;
 struct surface *surface_create(size_t dimension_count, const struct surface_shape *shapes,
                                size_t shape_count, const struct surface_cell *cells,
                                size_t column_count);
-
-/* Where shapes differ in their bytes for each unit of size, as flat and square matrix products do,
- * a surface gives bytes a cost of their own. A column's balance is the size that takes as long as
- * one byte; 0 if bytes have no cost. */
-double surface_balance(const struct surface *surface, size_t column);
-
-/* As surface_create, with a balance for each column, for when its own shapes do not differ so. */
-struct surface *surface_create_balanced(size_t dimension_count, const struct surface_shape *shapes,
-                                        size_t shape_count, const struct surface_cell *cells,
-                                        size_t column_count, const double *balances);
-
 void surface_destroy(struct surface *surface); /* accepts NULL */
 
 /* Writes one estimate for each column, without allocating or locking. Reads `dimension_count`

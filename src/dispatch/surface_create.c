@@ -82,8 +82,9 @@ static struct surface *allocate(size_t dimension_count, size_t shape_count, size
     size_t weight_count = dimension_count > 1 ? centre_stride * stride : table;
     size_t effect_count = dimension_count > 1 ? 0 : table;
     size_t axis_floats = position_axis_count(dimension_count) * centre_stride;
-    size_t float_count =
-        3 * table + 5 * stride + weight_count + effect_count + axis_floats + 2 * shape_count;
+    size_t term_floats = dimension_count > 1 ? (1 + 2 * dimension_count) * stride : 0;
+    size_t float_count = 3 * table + 4 * stride + term_floats + weight_count + effect_count +
+                         axis_floats + 2 * shape_count;
     size_t head_bytes = sizeof(struct surface) + 2 * shape_count * sizeof(double) +
                         shape_count * dimension_count * sizeof(uint64_t);
     head_bytes = (head_bytes + sizeof(lanes) - 1) / sizeof(lanes) * sizeof(lanes);
@@ -107,7 +108,7 @@ static struct surface *allocate(size_t dimension_count, size_t shape_count, size
     surface->doubt = take(&next, table);
     surface->floor_ns = take(&next, stride);
     surface->top_ns = take(&next, stride);
-    surface->byte_ns = take(&next, stride);
+    surface->term_ns = take(&next, term_floats);
     surface->roughness = take(&next, stride);
     surface->offset = take(&next, stride);
     surface->weights = take(&next, weight_count);
@@ -237,13 +238,6 @@ struct surface *surface_create(size_t dimension_count, const struct surface_shap
                                size_t shape_count, const struct surface_cell *cells,
                                size_t column_count)
 {
-    return surface_create_balanced(dimension_count, shapes, shape_count, cells, column_count, NULL);
-}
-
-struct surface *surface_create_balanced(size_t dimension_count, const struct surface_shape *shapes,
-                                        size_t shape_count, const struct surface_cell *cells,
-                                        size_t column_count, const double *balances)
-{
     if (!shape_count || !column_count || dimension_count > SURFACE_MAX_DIMENSIONS)
         return NULL;
     struct surface *surface = allocate(dimension_count, shape_count, column_count);
@@ -262,7 +256,7 @@ struct surface *surface_create_balanced(size_t dimension_count, const struct sur
         }
         copy_centres(surface, positions);
         fill_gaps(surface, positions, log_ns);
-        fitted = surface_fit(surface, positions, log_ns, balances);
+        fitted = surface_fit(surface, positions, log_ns);
     }
     free(log_ns);
     free(positions);

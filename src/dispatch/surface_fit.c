@@ -24,8 +24,8 @@
  * the second in their bytes for each unit of size. */
 #define SIMILAR_SIZES 4.0
 #define DISTINCT_INTENSITIES 8.0
-/* Each round moves the costs most of the way that is left. */
-#define BALANCING_ROUNDS 16
+/* The terms resemble each other, so their costs take many rounds to settle. */
+#define BALANCING_ROUNDS 32
 
 /* One slope for all columns, from the shape where each has left its floor to the largest. */
 static float fit_exponent(const struct surface *surface, const float *log_ns)
@@ -57,59 +57,72 @@ static bool has_distinct_intensities(const struct surface *surface)
     return false;
 }
 
-/* Multiplies each cost by the mean of measured over predicted, weighted by that cost's share of the
- * prediction. The costs stay positive, and every shape counts alike, however long it takes. */
-static void balance_column(struct surface *surface, size_t column, double balance)
+static void terms_at(const struct surface *surface, size_t shape, float terms[SURFACE_MAX_TERMS])
 {
-    size_t last = surface->shape_count - 1;
-    double largest = surface->sizes[last], floor_ns = surface->floor_ns[column];
-    double size_ns = surface->ns[last * surface->stride + column] / largest;
-    double byte_ns = size_ns * (balance > 0.0 ? balance : 1.0);
+    surface_terms(surface->dimension_count, &surface->dimensions[shape * surface->dimension_count],
+                  surface->sizes[shape], surface->bytes[shape], terms);
+}
+
+/* 1 in the lanes whose cells were measured, else 0. */
+static lanes measured_lanes(const struct surface *surface, size_t cell)
+{
+    return -__builtin_convertvector(lanes_load(&surface->doubt[cell]) == 0.0f, lanes);
+}
+
+/* Fits four columns' costs. `terms` has a row of `count` for each shape, the last being its work.
+ * Each round multiplies a cost by the mean of measured over predicted, weighted by its share of the
+ * prediction. So costs stay positive, and every shape counts alike, however long it takes. */
+static void balance_columns(const struct surface *surface, size_t column, const float *terms,
+                            size_t count, lanes *costs)
+{
+    const float tiny = 1e-20f; /* stands in for 0, in columns and terms with nothing to go by */
+    for (size_t i = 0; i < count; i++)
+        costs[i] = lanes_of(1.0f);
     for (int round = 0; round < BALANCING_ROUNDS; round++) {
-        double shares[2] = {0}, weighted[2] = {0};
-        for (size_t shape = 0; shape <= last; shape++) {
+        lanes shares[SURFACE_MAX_TERMS + 1] = {0}, weighted[SURFACE_MAX_TERMS + 1] = {0};
+        for (size_t shape = 0; shape < surface->shape_count; shape++) {
             size_t cell = shape * surface->stride + column;
-            if (surface->doubt[cell] != 0.0f)
-                continue;
-            double parts[2] = {size_ns * surface->sizes[shape], byte_ns * surface->bytes[shape]};
-            double scale = 1.0 / (floor_ns + parts[0] + parts[1]);
-            for (size_t i = 0; i < 2; i++) {
-                double share = (balance > 0.0 ? parts[0] + parts[1] : parts[i]) * scale;
-                shares[i] += share;
-                weighted[i] += share * surface->ns[cell] * scale;
+            lanes ns = lanes_load(&surface->floor_ns[column]) + tiny;
+            for (size_t i = 0; i < count; i++)
+                ns += costs[i] * terms[shape * count + i];
+            lanes scale = measured_lanes(surface, cell) / ns;
+            lanes ratio = lanes_load(&surface->ns[cell]) * scale;
+            for (size_t i = 0; i < count; i++) {
+                shares[i] += terms[shape * count + i] * scale;
+                weighted[i] += terms[shape * count + i] * scale * ratio;
             }
         }
-        if (!(shares[0] > 0.0 && shares[1] > 0.0))
-            break;
-        size_ns *= weighted[0] / shares[0];
-        byte_ns *= weighted[1] / shares[1];
+        for (size_t i = 0; i < count; i++)
+            costs[i] = costs[i] * (weighted[i] / (shares[i] + tiny)) + tiny;
     }
-    surface->top_ns[column] = (float)(size_ns * largest);
-    surface->byte_ns[column] = (float)byte_ns;
 }
 
-double surface_balance(const struct surface *surface, size_t column)
+static bool fit_terms(struct surface *surface)
 {
-    return surface->has_byte_costs && surface->top_ns[column] > 0.0f
-               ? surface->byte_ns[column] * surface->sizes[surface->shape_count - 1] /
-                     surface->top_ns[column]
-               : 0.0;
+    size_t count = 2 + 2 * surface->dimension_count, last = count - 1;
+    float *terms = calloc(surface->shape_count * count, sizeof *terms);
+    if (!terms)
+        return false;
+    surface->term_count = last;
+    surface->exponent = 1.0f;
+    for (size_t shape = 0; shape < surface->shape_count; shape++) {
+        terms_at(surface, shape, &terms[shape * count]);
+        terms[shape * count + last] = (float)surface->sizes[shape];
+    }
+    for (size_t column = 0; column < surface->stride; column += LANE_COUNT) {
+        lanes costs[SURFACE_MAX_TERMS + 1] = {0};
+        balance_columns(surface, column, terms, count, costs);
+        for (size_t i = 0; i < last; i++)
+            lanes_store(&surface->term_ns[i * surface->stride + column], costs[i]);
+        lanes_store(&surface->top_ns[column],
+                    costs[last] * (float)surface->sizes[surface->shape_count - 1]);
+    }
+    free(terms);
+    return true;
 }
 
-static void fit_byte_costs(struct surface *surface, const double *balances)
-{
-    if (surface->dimension_count <= 1 || surface->sizes[surface->shape_count - 1] < 1.0)
-        return;
-    bool is_distinct = has_distinct_intensities(surface);
-    surface->has_byte_costs = is_distinct || balances;
-    if (surface->has_byte_costs)
-        surface->exponent = 1.0f;
-    for (size_t column = 0; surface->has_byte_costs && column < surface->column_count; column++)
-        balance_column(surface, column, is_distinct ? 0.0 : balances[column]);
-}
-
-/* Leaves the residuals in `log_ns`. */
-static void fit_trend(struct surface *surface, float *log_ns, const double *balances)
+/* Leaves the residuals in `log_ns`. False if memory runs out. */
+static bool fit_trend(struct surface *surface, float *log_ns)
 {
     size_t last = surface->shape_count - 1, stride = surface->stride;
     surface->exponent = fit_exponent(surface, log_ns);
@@ -122,15 +135,21 @@ static void fit_trend(struct surface *surface, float *log_ns, const double *bala
         surface->floor_ns[column] = least_ns;
         surface->top_ns[column] = surface->ns[last * stride + column] - least_ns;
     }
-    fit_byte_costs(surface, balances);
+    if (surface->dimension_count > 1 && has_distinct_intensities(surface) && !fit_terms(surface))
+        return false;
     for (size_t shape = 0; shape <= last; shape++) {
+        float terms[SURFACE_MAX_TERMS];
+        terms_at(surface, shape, terms);
         float work =
             exp2f(surface->exponent * (surface->log_sizes[shape] - surface->log_sizes[last]));
-        for (size_t column = 0; column < surface->column_count; column++)
+        for (size_t column = 0; column < surface->column_count; column++) {
+            size_t lane = column % LANE_COUNT;
             log_ns[shape * stride + column] -=
                 log2f(surface->floor_ns[column] + work * surface->top_ns[column] +
-                      (float)surface->bytes[shape] * surface->byte_ns[column]);
+                      surface_sum_terms(surface, terms, column - lane)[lane]);
+        }
     }
+    return true;
 }
 
 /* Adds to each shape's effects, and to its evidence, what the steps on one side of it show. */
@@ -280,10 +299,10 @@ static void scale_roughness(struct surface *surface, size_t shape_count)
     }
 }
 
-bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns,
-                 const double *balances)
+bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns)
 {
-    fit_trend(surface, log_ns, balances);
+    if (!fit_trend(surface, log_ns))
+        return false;
     if (surface->dimension_count <= 1) {
         fit_along_size(surface, log_ns);
         scale_roughness(surface, surface->shape_count);

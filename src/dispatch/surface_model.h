@@ -1,6 +1,6 @@
 /* The fitted form of a surface, shared by fitting and prediction.
  *
- *     ns = (floor_ns + top_ns * (size / largest size)^exponent + byte_ns * bytes) * 2^residual
+ *     ns = (floor_ns + top_ns * (size / largest size)^exponent + the further terms) * 2^residual
  *
  * The first factor follows the knee between a launch floor and the work itself. The residual holds
  * all else, such as caches, aspect and alignment, and is treated as a random walk over log space:
@@ -14,7 +14,8 @@
 
 enum {
     /* Fitting is cubic in the shapes that it uses; beyond this many it takes an even sample. */
-    SURFACE_MAX_CENTRES = 256
+    SURFACE_MAX_CENTRES = 256,
+    SURFACE_MAX_TERMS = 1 + 2 * SURFACE_MAX_DIMENSIONS
 };
 
 /* Two shapes, however close, may differ as if they were this many doublings apart. */
@@ -32,8 +33,9 @@ struct surface {
     float *doubt; /* a fraction of ns: 0 if measured, INFINITY if the column cannot run */
 
     float exponent;
-    bool has_byte_costs;
-    float *floor_ns, *top_ns, *byte_ns; /* one row each */
+    float *floor_ns, *top_ns; /* one row each */
+    size_t term_count;
+    float *term_ns;   /* a row for each term */
     float *roughness; /* one row: risk for each doubling away from a measurement */
 
     /* In one dimension, the residual at each shape. In several, a weight for each centre. */
@@ -44,6 +46,29 @@ struct surface {
     size_t centre_count, centre_stride;
     float *centre_axes; /* a row of centre_stride for each axis */
 };
+
+/* Where shapes are flat as well as square, time goes into more than size: the bytes, a fixed cost
+ * for each step along a dimension, and the waste in a dimension that is too short for its loop. */
+static inline void surface_terms(size_t dimension_count, const uint64_t *dimensions, double size,
+                                 double bytes, float terms[SURFACE_MAX_TERMS])
+{
+    const double largest = 1e24; /* times any cost, it fits a float */
+    terms[0] = (float)fmin(bytes, largest);
+    for (size_t i = 0; i < dimension_count; i++) {
+        terms[1 + 2 * i] = (float)dimensions[i];
+        terms[2 + 2 * i] =
+            dimensions[i] ? (float)fmin(size / (double)dimensions[i], largest) : 0.0f;
+    }
+}
+
+static inline lanes surface_sum_terms(const struct surface *surface, const float *terms,
+                                      size_t column)
+{
+    lanes ns = {0};
+    for (size_t i = 0; i < surface->term_count; i++)
+        ns += terms[i] * lanes_load(&surface->term_ns[i * surface->stride + column]);
+    return ns;
+}
 
 static inline size_t surface_centre_shape(const struct surface *surface, size_t centre)
 {
@@ -75,9 +100,7 @@ static inline void surface_centre_distances(const struct surface *surface,
     }
 }
 
-/* Fits the model to the logarithms of a full table, overwriting them. `balances` may be NULL. False
- * if memory runs out. */
-bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns,
-                 const double *balances);
+/* Fits the model to the logarithms of a full table, overwriting them. False if memory runs out. */
+bool surface_fit(struct surface *surface, const struct position *positions, float *log_ns);
 
 #endif

@@ -308,42 +308,30 @@ static double product_ns(struct surface_shape shape)
     return 100 + 0.02 * shape.size + 0.1 * shape.bytes;
 }
 
-/* Squares, and with `has_flat` also products whose k is 2. */
-static struct surface *fit_products(bool has_flat, const double *balances)
+static void squares_and_flat_products_tell_bytes_from_size(void **state)
 {
-    struct surface_shape shapes[2 * RUNGS];
-    struct surface_cell cells[2 * RUNGS];
+    (void)state;
+    struct surface_shape shapes[4 * RUNGS];
+    struct surface_cell cells[4 * RUNGS];
     size_t count = 0;
     for (uint64_t side = 4; side < 4 << RUNGS; side *= 2) {
         shapes[count++] = product_of(side, side, side);
-        if (has_flat)
-            shapes[count++] = product_of(side, side, 2);
+        shapes[count++] = product_of(side, side, 2);
+        shapes[count++] = product_of(side, 3, side);
+        shapes[count++] = product_of(3, side, side);
     }
     for (size_t i = 0; i < count; i++)
         cells[i] = (struct surface_cell){product_ns(shapes[i]), 0.01};
-    struct surface *surface = surface_create_balanced(3, shapes, count, cells, 1, balances);
+    struct surface *surface = surface_create(3, shapes, count, cells, 1);
     assert_non_null(surface);
-    return surface;
-}
-
-static void bytes_have_a_cost_that_other_surfaces_can_borrow(void **state)
-{
-    (void)state;
-    struct surface *varied = fit_products(true, NULL);
-    const double balance = surface_balance(varied, 0);
-    struct surface *squares = fit_products(false, &balance);
-    assert_within(balance, 5, 0.1);
-    const struct surface_shape far[] = {product_of(1, 4096, 4096), product_of(4, 4, 50000),
+    const struct surface_shape far[] = {product_of(1, 4096, 4096), product_of(64, 64, 50000),
                                         product_of(6000, 6000, 6000)};
-    for (size_t i = 0; i < 6; i++) {
+    for (size_t i = 0; i < sizeof far / sizeof *far; i++) {
         struct surface_estimate estimate;
-        const struct surface_shape *shape = &far[i / 2];
-        surface_predict_first(i % 2 ? squares : varied, shape->dimensions, shape->size,
-                              shape->bytes, 1, &estimate);
-        assert_within(estimate.ns, product_ns(*shape), 0.1);
+        surface_predict_first(surface, far[i].dimensions, far[i].size, far[i].bytes, 1, &estimate);
+        assert_within(estimate.ns, product_ns(far[i]), 0.1);
     }
-    surface_destroy(squares);
-    surface_destroy(varied);
+    surface_destroy(surface);
 }
 
 int main(void)
@@ -362,7 +350,7 @@ int main(void)
         cmocka_unit_test(scatter_makes_no_crossover),
         cmocka_unit_test(change_within_the_noise_is_no_crossover),
         cmocka_unit_test(schedules_of_a_device_share_its_transfers),
-        cmocka_unit_test(bytes_have_a_cost_that_other_surfaces_can_borrow),
+        cmocka_unit_test(squares_and_flat_products_tell_bytes_from_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

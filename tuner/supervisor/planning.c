@@ -2,6 +2,7 @@
 #include "tuner/supervisor/tuning.h"
 
 #include "src/core/hash.h"
+#include "tuner/supervisor/scatter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -177,11 +178,26 @@ static void list_series(struct planning *planning)
     }
 }
 
+static void list_scattered_shapes(struct planning *planning)
+{
+    const struct tuning *tuning = planning->tuning;
+    size_t place = 0;
+    for (size_t modes = 0; modes < tuning->series_mode_count; modes++) {
+        uint64_t shape[XOVER_MAX_DIMENSIONS];
+        memcpy(shape, tuning->modes[modes], sizeof shape);
+        for (size_t i = 0;
+             i < SCATTERED_SHAPES && next_scattered_shape(tuning->description, &place, shape); i++)
+            planning->shapes[planning->shape_count++] =
+                (struct plan_shape){modes, without_modes(tuning->description, shape)};
+    }
+}
+
 static bool list_shapes(struct planning *planning)
 {
     struct tuning *tuning = planning->tuning;
     const xover_calibrate_options *options = &tuning->session->options;
-    planning->shapes = calloc(options->shape_count + 1, sizeof *planning->shapes);
+    planning->shapes = calloc(options->shape_count + XOVER_MAX_SERIES * SCATTERED_SHAPES,
+                              sizeof *planning->shapes);
     for (size_t i = 0; planning->shapes && i < options->shape_count; i++) {
         const xover_extra_shape *extra = &options->shapes[i];
         if (extra->kernel != tuning->description->kernel)
@@ -191,6 +207,8 @@ static bool list_shapes(struct planning *planning)
             planning->shapes[planning->shape_count++] =
                 (struct plan_shape){modes, without_modes(tuning->description, extra->shape)};
     }
+    if (planning->shapes && has_scattered_shapes(tuning->description))
+        list_scattered_shapes(planning);
     return planning->shapes != NULL;
 }
 
