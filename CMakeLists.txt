@@ -66,7 +66,7 @@ endif()
 
 include(XoverEmbed)
 include(XoverKernels)
-foreach(folder tools/generate db src kernels tuner/plan tuner tools/command)
+foreach(folder tools/generate db src kernels tuner/plan tuner tools/command tools/blas)
   add_subdirectory(${folder})
 endforeach()
 if(is_top_level OR XOVER_TESTS)

@@ -14,7 +14,7 @@ build_packages=(gcc:cc libc6-dev binutils:objcopy cmake:cmake ninja-build:ninja 
 generator_packages=(libclang-19-dev)
 # shellcheck disable=SC2034
 test_packages=("${generator_packages[@]}" libcmocka-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind libopenblas-dev libclblast1
-    locales)
+    locales libblas-test python3-numpy)
 # shellcheck disable=SC2034
 lint_packages=(git:git g++:c++ clang:clang clang-format:clang-format clang-tidy:clang-tidy
     shellcheck:shellcheck libomp-dev libhalide14-0-dev libopencv-imgproc-dev libstarpu-dev)

@@ -14,6 +14,9 @@ enum {
 /* A shape that took less than this part of the time of the kernel's costliest is not worth one. */
 static const double LEAST_TRACED_PART = 0.01;
 
+/* Unless --budget says otherwise, --blas ends within 3 minutes, and a further run refines. */
+static const double BLAS_BUDGET_S = 170;
+
 struct agenda {
     const xover_kernel **kernels;
     size_t kernel_count;
@@ -116,6 +119,8 @@ static int calibrate(const struct invocation *invocation, const struct agenda *a
     struct supervision supervision;
     if (!supervision_begin(&supervision, invocation, true))
         return EXIT_FAILED;
+    if (invocation->options.blas && invocation->options.budget_s == 0)
+        supervision.options.budget_s = BLAS_BUDGET_S;
     supervision.options.kernels = agenda->kernels;
     supervision.options.kernel_count = agenda->kernel_count;
     supervision.options.shapes = agenda->shapes;

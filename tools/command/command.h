@@ -42,6 +42,7 @@ struct options {
     uint64_t seed;         /* --seed; 0 if not given */
     uint64_t shape_count;  /* --shapes, positive; 0 if not given */
     bool quiet;            /* --quiet: no progress */
+    bool report;           /* --report */
     const char *resident;  /* --resident; NULL if not given */
     const char *machine;   /* --machine; NULL if not given */
     const char *output;    /* -o, --output; NULL if not given */
@@ -79,6 +80,7 @@ int command_explain(const struct invocation *invocation);
 int command_kernels(const struct invocation *invocation);
 int command_merge(const struct invocation *invocation);
 int command_report(const struct invocation *invocation);
+int command_run(const struct invocation *invocation);
 int command_show(const struct invocation *invocation);
 int command_status(const struct invocation *invocation);
 

@@ -36,6 +36,7 @@ static const struct command COMMANDS[] = {
     {"audit", command_audit, RUNS_KERNELS, NULL, "Measure regret at shapes that calibration did not visit"},
     {"status", command_status, 0, NULL, "Say what is fresh, stale or missing; exit 0 only if all is fresh"},
     {"report", command_report, 0, NULL, "Draw the results on one HTML page"},
+    {"run", command_run, NO_KERNELS, "-- PROGRAM ARGUMENT...", "Run a program, dispatching its BLAS calls"},
     {"merge", command_merge, WRITES | NO_KERNELS, "OTHER.db...", "Add other databases' results"},
 };
 /* clang-format on */

@@ -32,7 +32,7 @@ struct option {
 /* clang-format off */
 static const struct option OPTIONS[] = {
     {"--db", "FILE", TEXT, AT(database),
-     "audit calibrate devices explain kernels merge report show status",
+     "audit calibrate devices explain kernels merge report run show status",
      "the database; default $XOVER_DB, then $XDG_DATA_HOME/xover/xover.db"},
     {"--kernel", "NAME", LIST, AT(kernels), "audit calibrate explain kernels report show status",
      "only this kernel; may be repeated"},
@@ -68,6 +68,7 @@ static const struct option OPTIONS[] = {
     {"--machine", "ID", TEXT, AT(machine), "report show",
      "another machine in the database, by the start of its fingerprint"},
     {"--output", "FILE", TEXT, AT(output), "report", "where to write the page; also -o"},
+    {"--report", NULL, FLAG, AT(report), "run", "afterwards, print what ran where"},
     {"--json", NULL, FLAG, AT(json), "audit calibrate devices explain kernels merge show status",
      "print JSON"},
 };
@@ -199,6 +200,7 @@ int options_read(const char *command, int count, char **words, struct options *o
     bool is_given[OPTION_COUNT] = {0}, options_ended = false;
     int status = EXIT_DONE;
     for (int at = 0; at < count && status == EXIT_DONE; at++) {
+        options_ended |= out->operands.count > 0 && strcmp(command, "run") == 0; /* its program's */
         if (options_ended || !looks_like_option(words[at]))
             out->operands.items[out->operands.count++] = words[at];
         else if (strcmp(words[at], "--") != 0)

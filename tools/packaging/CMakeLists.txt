@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/xover)
 
 install(TARGETS xover xover_static xover_tuner xover_tuner_static xover_command xover_generate
-  EXPORT xover)
+  xover_blas EXPORT xover)
+install(TARGETS xover_blas_dispatcher LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/src/include/xover TYPE INCLUDE)
 
 set_target_properties(xover_tuner PROPERTIES INSTALL_RPATH $ORIGIN)
