@@ -11,18 +11,22 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_executable(xover_open_probe open_probe.c)
 target_link_libraries(xover_open_probe PRIVATE xover xover_warnings ${CMAKE_DL_LIBS})
 
+add_executable(xover_blas_client blas_client.c)
+target_link_libraries(xover_blas_client PRIVATE xover_warnings ${CMAKE_DL_LIBS})
+
 add_executable(xover_planted_probe learning/probe.c)
 target_link_libraries(xover_planted_probe PRIVATE xover_planted)
 
-add_executable(xover_bench choices.cpp
+add_executable(xover_bench blas.cpp choices.cpp
   dispatch.cpp kernels.cpp loops.cpp main.cpp overhead.cpp processes.cpp race.cpp report.cpp)
-add_dependencies(xover_bench xover_command xover_open_probe xover_planted_probe)
+add_dependencies(xover_bench xover_blas xover_command xover_open_probe xover_planted_probe)
 target_link_libraries(xover_bench
   PRIVATE xover xover_warnings OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(xover_bench PRIVATE -Wall -Wextra -Wshadow -Wconversion)
 target_compile_definitions(xover_bench PRIVATE
   XOVER_COMMAND="$<TARGET_FILE:xover_command>" OPEN_PROBE="$<TARGET_FILE:xover_open_probe>"
   PLANTED_PROBE="$<TARGET_FILE:xover_planted_probe>"
+  BLAS_LIBRARY="$<TARGET_FILE:xover_blas>"
   OWN_DATABASE="${CMAKE_CURRENT_BINARY_DIR}/benchmark.db" STARPU_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 # A compiler that does not know this processor may still be told to use its widest vectors.
@@ -63,11 +67,6 @@ find_library(OPENCV_CORE opencv_core)
 find_library(OPENCV_IMGPROC opencv_imgproc)
 if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGPROC)
   add_peer(OPENCV opencv.cpp ${OPENCV_INCLUDE_DIR} ${OPENCV_IMGPROC} ${OPENCV_CORE})
-endif()
-
-pkg_check_modules(OPENBLAS QUIET openblas)
-if(OPENBLAS_FOUND)
-  add_peer(OPENBLAS sgemm.cpp "${OPENBLAS_INCLUDE_DIRS}" ${OPENBLAS_LINK_LIBRARIES})
 endif()
 
 pkg_search_module(STARPU QUIET starpu-1.4 starpu-1.3)

@@ -18,12 +18,8 @@ struct Section {
 const Section SECTIONS[] = {
     {"calibrate", bench_calibrate, nullptr}, {"open", bench_open, nullptr},
     {"dispatch", bench_dispatch, nullptr},   {"choices", bench_choices, nullptr},
-    {"kernels", bench_kernels, nullptr},
-#ifdef HAVE_OPENBLAS
-    {"sgemm", bench_sgemm, nullptr},
-#else
-    {"sgemm", nullptr, "libopenblas-dev"},
-#endif
+    {"kernels", bench_kernels, nullptr},     {"gemm", bench_gemm, nullptr},
+    {"preload", bench_preload, nullptr},     {"shapes", bench_predictions, nullptr},
 #ifdef HAVE_OPENCL
     {"opencl", bench_opencl, nullptr},
 #else
