@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import xover
-from xover import _formula
+from xover import _formula, _shapes
 
 random = np.random.default_rng(1)
 
@@ -47,8 +47,36 @@ def test_outputs_have_an_axis_for_each_factor() -> None:
     counts = np.bincount(pixels.ravel(), minlength=256).astype(np.uint64)
     assert_same(xover.histogram_u8(pixels), counts)
     bodies = np.array([[0, 0, 0, 1], [2, 0, 0, 8]], np.float32)
-    for given in bodies, bodies.ravel():
-        assert_allclose(xover.nbody_f32(given, 0), np.array([[2, 0, 0], [-0.25, 0, 0]]), rtol=1e-4)
+    accelerations = np.array([[2, 0, 0], [-0.25, 0, 0]])
+    assert_allclose(xover.nbody_f32(bodies, 0), accelerations, rtol=1e-4)
+    assert_allclose(xover.nbody_f32(bodies.ravel(), 0), accelerations.ravel(), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("source", "given", "target", "expected"),
+    [
+        ("h; w", (5, 7), "2 * h; 2 * w", (10, 14)),
+        ("h; w", (5, 7), "h * 2; w", (10, 7)),
+        ("2 * h; 2 * w", (10, 14), "h; w", (5, 7)),
+        ("3 * h; w", (3, 5, 7), "h; w * 3", (5, 7, 3)),
+        ("3 * h; w", (3, 5, 7), "4 * h; w", (4, 5, 7)),
+        ("h; 4 * w", (5, 7, 4), "h; 3 * w", (5, 7, 3)),
+        ("h; w * 3 * 3", (5, 7, 3, 3), "h - 2; w - 2", (3, 5)),
+        ("; h * w", (5, 7), "; 2 * h * (w + 1)", (10, 8)),
+    ],
+)
+def test_a_number_is_a_scale_or_an_axis_as_in_the_input(
+    source: str, given: tuple[int, ...], target: str, expected: tuple[int, ...]
+) -> None:
+    arguments = [
+        _shapes.Argument("array", "uint8", access, extents.split("; ")[1], extents.split(";")[0])
+        for access, extents in ((_shapes.READ, source), (_shapes.WRITE, target))
+    ]
+    shapes = _shapes.Shapes("k", [_shapes.Dimension(name, False) for name in "wh"], arguments)
+    answer, (_, output) = shapes.answer(
+        array.array("q", [-1, -1, len(given), *given, -1]).tobytes()
+    )
+    assert (memoryview(answer).cast("q")[:2].tolist(), output) == ([7, 5], expected)
 
 
 def test_dimensions_may_come_from_out() -> None:

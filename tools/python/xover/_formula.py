@@ -116,21 +116,23 @@ def degree(formula: Formula, dimension: int) -> float:
 
 
 def factors(formula: Formula, modes: dict[int, int]) -> list[Formula]:
-    """Its factors under these modes: those that vary, and then one number, unless that is 1."""
-    varying, number = [], 1
-    pending = [formula]
-    while pending:
-        part = pending.pop()
-        if part.operation == "*":
-            pending += reversed(part.operands)
-        elif part.operation == "?" and dimensions_in(part.operands[0]) <= modes.keys():
-            shape = [modes.get(index, 0) for index in range(max(modes, default=0) + 1)]
-            pending.append(part.operands[1 if as_function(part.operands[0])(shape) else 2])
-        elif dimensions_in(part):
-            varying.append(part)
-        else:
-            number *= as_function(part)(())
-    return varying + [Formula("number", value=number)] * (number != 1 or not varying)
+    """Its factors under these modes, as written, but with neighbouring numbers made one."""
+    operation, operands, _ = formula
+    if not dimensions_in(formula):
+        return [Formula("number", value=as_function(formula)(()))]
+    if operation == "?" and dimensions_in(operands[0]) <= modes.keys():
+        shape = [modes.get(index, 0) for index in range(max(modes, default=0) + 1)]
+        return factors(operands[1 if as_function(operands[0])(shape) else 2], modes)
+    if operation != "*":
+        return [formula]
+    left, right = (factors(operand, modes) for operand in operands)
+    if is_number(left[-1]) and is_number(right[0]):
+        right[0] = Formula("number", value=left.pop().value * right[0].value)
+    return left + right
+
+
+def is_number(formula: Formula) -> bool:
+    return formula.operation == "number"
 
 
 def product(parts: Sequence[Formula]) -> Formula:

@@ -1,17 +1,20 @@
 """Finds a call's dimensions from its arrays' shapes, and the shapes of its outputs.
 
 An array has an axis for each factor of its formulas: "h" rows of "w * 4" elements are (h, w, 4).
+Any number but a row's last could also be a scale: "2 * n" is (n, 2) for pairs, and (2 * n,) for a
+signal that is twice as long. Either is taken, and outputs are read in the way that the inputs were.
 """
 
 import functools
 import math
 import struct
+from array import array
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from xover import _formula
 from xover._errors import ArgumentError
-from xover._formula import Formula
+from xover._formula import Formula, is_number
 
 READ, WRITE = 1, 2
 _ABSENT = -1
@@ -37,6 +40,12 @@ class Argument(NamedTuple):
 class _Axes(NamedTuple):
     rows: tuple[Formula, ...]
     elements: tuple[Formula, ...]
+
+
+class _Readings(NamedTuple):
+    scaled: _Axes
+    apart: _Axes  # with an axis for each number
+    flat: _Axes
 
 
 class _Equation(NamedTuple):
@@ -66,17 +75,55 @@ class _Recipe(NamedTuple):
     row_axes: bytes
 
 
-def _match(axes: _Axes, count: int) -> tuple[list[Formula], int] | None:
-    """The formulas of an array's axes, the last taking all that are left, and its axes of rows."""
-    rows, elements = axes
-    is_open_ended = elements[-1].operation == "number" or (not rows and len(elements) == 1)
-    if count == len(rows + elements) or (count > len(rows + elements) and is_open_ended):
-        return [*rows, *elements], len(rows)
-    if not rows and count <= 1:
-        return [_formula.product(elements)], 0
-    if rows and count == 2:
-        return [_formula.product(rows), _formula.product(elements)], 1
-    return None
+def _as_scales(parts: list[Formula], may_end_in_number: bool) -> tuple[Formula, ...]:
+    """Joins each number with the factor after it, or at the end with the one before."""
+    joined: list[Formula] = []
+    for index, part in enumerate(parts):
+        is_last_scale = index == len(parts) - 1 and is_number(part) and not may_end_in_number
+        if joined and (is_number(joined[-1]) or is_last_scale):
+            joined[-1] = _formula.product([joined[-1], part])
+        else:
+            joined.append(part)
+    return tuple(joined)
+
+
+def _readings(rows: list[Formula], elements: list[Formula]) -> _Readings:
+    scaled = _Axes(_as_scales(rows, False), _as_scales(elements, True))
+    turn = is_number(elements[0])
+    apart = _Axes(tuple(rows), (*elements[turn:], *elements[:turn]))
+    flat = _Axes((_formula.product(rows),) if rows else (), (_formula.product(elements),))
+    return _Readings(scaled, apart, flat)
+
+
+def _match(readings: _Readings, count: int) -> _Axes | None:
+    """How to read an array of so many axes. The last formula takes all the axes that are left."""
+    for axes in readings:
+        if len(axes.rows + axes.elements) == max(count, 1):
+            return axes
+    rows, elements = readings.apart
+    is_open_ended = is_number(elements[-1]) or (not rows and len(elements) == 1)
+    return readings.apart if is_open_ended and count > len(rows + elements) else None
+
+
+def _equations(argument: int, axes: _Axes) -> list[_Equation]:
+    formulas = axes.rows + axes.elements
+    ends = [*range(1, len(formulas)), None]
+    return [
+        _Equation(formula, _formula.as_function(formula), argument, slice(axis, ends[axis]))
+        for axis, formula in enumerate(formulas)
+    ]
+
+
+def _omitted_dimensions(axes: _Axes, count: int) -> list[int]:
+    """That of the last axis, if the array lacks it as a grey image lacks channels."""
+    is_image = len(axes.rows) == 1 and len(axes.elements) == 2 == count
+    last = axes.elements[-1]
+    return [last.value] if is_image and last.operation == "dimension" else []
+
+
+def _lengths(axes: _Axes) -> list[_Function]:
+    is_scalar = axes == ((), (Formula("number", value=1),))
+    return [] if is_scalar else [*map(_formula.as_function, axes.rows + axes.elements)]
 
 
 class Shapes:
@@ -139,64 +186,58 @@ class Shapes:
             f"{self._describe(values)} it must have {wanted}"
         )
 
-    def _axes(self, argument: Argument, modes: dict[int, int]) -> _Axes:
+    def _read(self, argument: Argument, modes: dict[int, int]) -> _Readings:
         names = [dimension.name for dimension in self._dimensions]
-        return _Axes(
-            *(
-                tuple(_formula.factors(_formula.parse(text, names), modes)) if text else ()
-                for text in (argument.rows, argument.elements)
-            )
+        rows, elements = (
+            _formula.factors(_formula.parse(text, names), modes) if text else []
+            for text in (argument.rows, argument.elements)
         )
+        return _readings(rows, elements)
 
     def _make_recipe(self, mode_values: Shape, given: tuple[bool, ...], counts: Shape) -> _Recipe:
         modes = dict(zip(self._modes, mode_values, strict=True))
-        recipe = _Recipe([], [], [], [], b"")
-        row_axes = [0] * _MAX_ARGUMENTS
-        first_with: dict[_Axes, int] = {}
-        omitted = []  # the dimensions of last axes that an array lacks, as a grey image's channels
         # Inputs come first, so that an output is the one blamed for a mismatch.
-        for index, argument in sorted(enumerate(self._arguments), key=lambda pair: pair[1].access):
-            if not argument.access:
-                continue
-            axes = self._axes(argument, modes)
-            if counts[index] == _ABSENT:
-                continue
-            matched = _match(axes, counts[index])
-            if not matched:
-                raise self._refuse_axes(argument, axes, counts[index])
-            formulas, row_axes[index] = matched
-            for axis, formula in enumerate(formulas):
-                span = slice(axis, axis + 1 if axis + 1 < len(formulas) else None)
-                recipe.equations.append(
-                    _Equation(formula, _formula.as_function(formula), index, span)
-                )
-            if len(axes.rows) == 1 and len(axes.elements) == 2 == counts[index]:
-                omitted += [axes.elements[1].value] * (axes.elements[1].operation == "dimension")
-            twin = first_with.setdefault(axes, index)
-            if twin != index and counts[twin] == counts[index]:
-                recipe.twins.append((index, twin))
-
-        for index, argument in enumerate(self._arguments):
-            if argument.access and counts[index] == _ABSENT:
-                axes = self._axes(argument, modes)
-                model = first_with.get(axes)
-                is_scalar = axes == ((), (Formula("number", value=1),))
-                lengths = (
-                    [] if is_scalar else [*map(_formula.as_function, axes.rows + axes.elements)]
-                )
-                recipe.outputs.append(_Output(index, model, lengths))
-                row_axes[index] = len(axes.rows) if model is None else row_axes[model]
-
-        unknown = {index for index, is_given in enumerate(given) if not is_given} - modes.keys()
-        return recipe._replace(
-            steps=self._order_steps(recipe.equations, unknown, omitted),
-            row_axes=struct.pack(f"{_MAX_ARGUMENTS}q", *row_axes),
+        arrays = sorted((one.access, index) for index, one in enumerate(self._arguments))
+        readings = {i: self._read(self._arguments[i], modes) for access, i in arrays if access}
+        matched = {
+            index: self._match(index, ways, counts[index])
+            for index, ways in readings.items()
+            if counts[index] != _ABSENT
+        }
+        first_with = {readings[index]: index for index in reversed(matched)}
+        twin_of = {index: first_with.get(ways) for index, ways in readings.items()}
+        is_apart = any(
+            axes == readings[i].apart != readings[i].scaled for i, axes in matched.items()
         )
 
-    def _refuse_axes(self, argument: Argument, axes: _Axes, count: int) -> ArgumentError:
-        allowed = sorted({2 if axes.rows else 1, len(axes.rows + axes.elements)})
+        equations, twins, outputs, omitted = [], [], [], []
+        row_axes = [0] * _MAX_ARGUMENTS
+        for index, ways in readings.items():
+            twin = twin_of[index]
+            if index in matched:
+                axes = matched[index]
+                equations += _equations(index, axes)
+                omitted += _omitted_dimensions(ways.scaled, counts[index])
+                if twin is not None and twin != index and counts[twin] == counts[index]:
+                    twins.append((index, twin))
+            else:
+                axes = (
+                    matched[twin] if twin is not None else ways.apart if is_apart else ways.scaled
+                )
+                outputs.append(_Output(index, twin, _lengths(axes)))
+            row_axes[index] = len(axes.rows)
+
+        unknown = {index for index, is_given in enumerate(given) if not is_given} - modes.keys()
+        steps = self._order_steps(equations, unknown, omitted)
+        return _Recipe(steps, equations, twins, outputs, array("q", row_axes).tobytes())
+
+    def _match(self, index: int, readings: _Readings, count: int) -> _Axes:
+        if axes := _match(readings, count):
+            return axes
+        argument = self._arguments[index]
+        allowed = sorted({len(rows + elements) for rows, elements in readings})
         rows = f"{argument.rows} rows of " if argument.rows else ""
-        return ArgumentError(
+        raise ArgumentError(
             f"{self._name}: {argument.name} is {rows}{argument.elements} elements, so it must have "
             f"{' or '.join(map(str, allowed))} axes, not {count}"
         )
