@@ -7,7 +7,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 add_library(python_test_module MODULE module.c)
 target_link_libraries(python_test_module PRIVATE xover xover_warnings)
 
-set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1
+set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 PYTHONDEVMODE=1
   XOVER_TEST_MODULE=$<TARGET_FILE:python_test_module>)
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 list(FILTER files EXCLUDE REGEX _libraries[.]py$) # tools/gpu-check runs those
