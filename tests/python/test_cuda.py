@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -111,3 +112,22 @@ def test_a_buffer_stays_on_its_device() -> None:
         buffer = xover.add_i32(buffer, 1, device="cuda:0")
     assert buffer.read().tolist() == list(range(3, 11))
     assert (activity() - before).tolist() == [3, 1, 1]
+
+
+WAYS_TO_RETURN: list[Callable[[DeviceArray], object]] = [
+    lambda values: values,
+    lambda values: (1, {"values": [values]}),
+    lambda values: None,
+]
+
+
+@pytest.mark.parametrize("wrap", WAYS_TO_RETURN)
+def test_a_choice_waits_for_the_work_that_was_queued(wrap: Callable[[DeviceArray], object]) -> None:
+    values = DeviceArray(np.zeros(8, np.int32))
+
+    def queue(*_: object) -> object:
+        values.queue_fill(7)
+        return wrap(values)
+
+    xover.choice("tests.queued", one=queue, other=queue)(*((8,) if wrap(values) else (8, values)))
+    assert producer.library().cuStreamQuery(producer.stream()) == 0

@@ -84,3 +84,25 @@ def test_jax_arrays_are_read_and_begotten_but_never_changed() -> None:
         xover.saxpy_f32(1, results[0], results[1])
     with pytest.raises(TypeError, match="src"):
         jax.jit(xover.transpose_f32)(values)
+
+
+def test_a_choice_waits_for_pytorch(torch_on: tuple[Any, str]) -> None:
+    torch, device = torch_on
+    square = torch.ones((4096, 4096) if device == "cuda" else (4, 4), device=device)
+    product = xover.choice(f"tests.torch_{device}", mm=torch.mm, matmul=torch.matmul)(
+        square, square
+    )
+    assert device == "cpu" or torch.cuda.current_stream().query()
+    assert product[0, 0] == len(square)
+
+
+def test_a_choice_waits_for_cupy() -> None:
+    cupy = pytest.importorskip("cupy")
+    xover.choice("tests.cupy", sine=cupy.sin, tangent=cupy.tan)(cupy.zeros(1 << 27))
+    assert cupy.cuda.get_current_stream().done
+
+
+def test_a_choice_waits_for_jax() -> None:
+    jnp = pytest.importorskip("jax.numpy")
+    square = jnp.ones((1000, 1000))
+    assert xover.choice("tests.jax", dot=jnp.dot, matmul=jnp.matmul)(square, square).is_ready()

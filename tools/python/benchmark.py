@@ -1,4 +1,4 @@
-"""The section `python` of tools/benchmark: a call's cost beside NumPy's, and a race with Numba."""
+"""For tools/benchmark: the cost of a call and of a choice, and a race with Numba."""
 
 import math
 import os
@@ -95,6 +95,28 @@ def time_small_calls() -> None:
     targets.append(("a small call over `np.add` with `out=`", f"{ratio:.2f}", "1", ratio <= 1))
 
 
+def time_choice() -> None:
+    def quick(values: Any) -> Any:
+        return values
+
+    def slow(values: Any) -> Any:
+        return values + 1
+
+    names: dict[str, Any] = {
+        "a": np.ones(16),
+        "quick": quick,
+        "plain": xover.choice("benchmark.plain", slow=slow, quick=quick),
+        "sized": xover.choice("benchmark.sized", slow=slow, quick=quick, size=lambda a: len(a)),
+    }
+    timeit.timeit("plain(a); sized(a)", globals=names, number=2_000_000)
+    direct, plain, sized = race(["quick(a)", "plain(a)", "sized(a)"], **names)
+    print_table("Python: a settled choice", "size from", "time added to the fastest function's")
+    print_row("the first argument", format_time(plain - direct))
+    print_row("a lambda", format_time(sized - direct))
+    added = plain - direct
+    targets.append(("what a settled choice adds", format_time(added), "300 ns", added < 300))
+
+
 def race_stencil(folder: Path) -> None:
     (folder / "stencil.c").write_text(STENCIL)
     ours = xover.build(folder / "stencil.c").smooth
@@ -122,6 +144,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(XOVER_DB=f"{folder}/xover.db", XDG_CACHE_HOME=folder)
         time_small_calls()
+        time_choice()
         race_stencil(Path(folder))
     print_table("Python: targets", "what", "measured", "at most", "met")
     for what, measured, target, is_met in targets:

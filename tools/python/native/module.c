@@ -62,6 +62,7 @@ static PyMethodDef functions[] = {
     {"describe_kernels", describe_kernels, METH_O, NULL},
     {"calibrate", calibrate, METH_VARARGS, NULL},
     {"reload", reload, METH_NOARGS, "Reads the database again, after a calibration elsewhere."},
+    {"save", save, METH_NOARGS, "Stores what the choices have learned, for later runs."},
     {"finish_work", finish_work, METH_NOARGS, NULL},
     {"forget_work", forget_work, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL}};
@@ -86,7 +87,7 @@ PyMODINIT_FUNC PyInit__native(void)
     if (!module)
         return NULL;
     buffer_type = add_type(module, &buffer_spec);
-    if (buffer_type && add_type(module, &kernel_spec) &&
+    if (buffer_type && add_type(module, &kernel_spec) && add_type(module, &choice_spec) &&
         PyModule_AddStringConstant(module, "version", xover_version()) == 0)
         return module;
     Py_DECREF(module);

@@ -47,8 +47,9 @@ PyObject *describe_kernels(PyObject *module, PyObject *path);
 const xover_kernel *description_in(PyObject *capsule);
 
 PyObject *calibrate(PyObject *module, PyObject *arguments);
+PyObject *save(PyObject *module, PyObject *unused);
 
-extern PyType_Spec kernel_spec, buffer_spec;
+extern PyType_Spec kernel_spec, buffer_spec, choice_spec;
 extern PyTypeObject *buffer_type;
 
 #endif

@@ -11,6 +11,7 @@ from xover import _native
 from xover._buffer import Buffer
 from xover._build import build
 from xover._calibrate import Progress, calibrate
+from xover._choice import Choice, choice
 from xover._errors import (
     ArgumentError,
     BuildError,
@@ -25,7 +26,7 @@ from xover._errors import (
     UnavailableError,
 )
 from xover._kernel import Kernel, Module, check, kernels, load, warm
-from xover._native import reload
+from xover._native import reload, save
 from xover._results import Explanation, Report, crossovers, explain, report
 
 __version__ = _native.version
@@ -34,6 +35,7 @@ __all__ = [
     "Buffer",
     "BuildError",
     "CancelledError",
+    "Choice",
     "DatabaseError",
     "DescriptionError",
     "DeviceError",
@@ -50,12 +52,14 @@ __all__ = [
     "build",
     "calibrate",
     "check",
+    "choice",
     "crossovers",
     "explain",
     "kernels",
     "load",
     "reload",
     "report",
+    "save",
     "warm",
 ]
 

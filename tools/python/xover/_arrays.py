@@ -12,7 +12,7 @@ from typing import Any
 from xover._buffer import Buffer
 from xover._errors import ArgumentError
 
-_CUDA_DEVICES = (2, 13)  # DLPack's numbers for device memory and managed memory
+CUDA_DEVICES = (2, 13)  # DLPack's numbers for device memory and managed memory
 _DEFAULT_STREAM = 1  # DLPack's number for CUDA's legacy stream, and CUDA's own
 _CODES = {
     **{f"int{8 << index}": code for index, code in enumerate("bhiq")},
@@ -34,7 +34,7 @@ def library_of(kind: type) -> str | None:
 def _stream_of(value: Any) -> int | None:
     """The CUDA stream on which the array's library is queueing work; None for host memory."""
     device_kind, index = value.__dlpack_device__()
-    if device_kind not in _CUDA_DEVICES:
+    if device_kind not in CUDA_DEVICES:
         return None
     stream = 0
     library = library_of(value.__class__)

@@ -1,5 +1,6 @@
 """Arrays that xover keeps wherever their calls run."""
 
+import math
 import operator
 from collections.abc import Iterable
 from typing import Any, Self, SupportsIndex
@@ -18,6 +19,7 @@ class Buffer(_native.Buffer):
         import numpy
 
         self.shape = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+        self.size = math.prod(self.shape)
         self.dtype = numpy.dtype(dtype)
         super().__init__(self.shape, str(self.dtype))
 

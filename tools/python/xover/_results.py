@@ -7,14 +7,16 @@ import tempfile
 from typing import Any
 
 from xover import _command
+from xover._choice import Choice
 from xover._kernel import Kernel, Module, bindings_of
 
-_Subject = Kernel | Module | str
+_Subject = Kernel | Module | Choice[..., Any] | str
 
 
 def _options_for(*subjects: _Subject) -> list[str]:
-    kernels = bindings_of(one for one in subjects if not isinstance(one, str))
-    names = [one for one in subjects if isinstance(one, str)] + [one.name for one in kernels]
+    named = [one.__name__ if isinstance(one, Choice) else one for one in subjects]
+    kernels = bindings_of(one for one in named if not isinstance(one, str))
+    names = [one for one in named if isinstance(one, str)] + [one.name for one in kernels]
     paths = dict.fromkeys(kernel.path for kernel in kernels if kernel.path)
     return [f"--kernel={name}" for name in names] + [f"--module={path}" for path in paths]
 
@@ -29,7 +31,7 @@ class Explanation(dict[str, Any]):
 
 
 def explain(
-    kernel: Kernel | str,
+    kernel: Kernel | Choice[..., Any] | str,
     /,
     *,
     resident: str | None = None,
