@@ -1,7 +1,7 @@
 /* Runs the tests of generated kernels' results on each back end. */
 #include "tests/generate/results.h"
 
-#include "src/os/os.h"
+#include "tests/generate/schedules.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,39 +49,15 @@ static void free_arrays(void)
         free(arrays[--array_count]);
 }
 
-static bool has_unit(xover_vector_unit unit)
-{
-#ifdef __x86_64__
-    if (unit == XOVER_VECTOR_AVX512)
-        return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
-    if (unit == XOVER_VECTOR_AVX2)
-        return __builtin_cpu_supports("avx2");
-#endif
-    return unit == XOVER_VECTOR_ANY;
-}
-
-static void check_schedule(xover_context *ctx, const char *variant, const char *parameters,
+static void check_schedule(xover_context *ctx, const char *schedule,
                            void (*check)(const struct target *target))
 {
-    char schedule[256];
-    snprintf(schedule, sizeof schedule, "%s%s", variant, parameters);
     const struct target target = {ctx,
                                   {sizeof(xover_call_options),
                                    .device = device_names[backend_under_test],
                                    .schedule = schedule}};
     check(&target);
     free_arrays();
-}
-
-/* Each parameter with the last of its values. */
-static const char *last_values(const xover_variant *variant, bool is_shared)
-{
-    static char text[128];
-    snprintf(text, sizeof text, "%s", is_shared ? " threads=2" : "");
-    for (const xover_parameter *parameter = variant->parameters; parameter->name; parameter++)
-        snprintf(text + strlen(text), sizeof text - strlen(text), " %s=%s", parameter->name,
-                 strrchr(parameter->values, ' ') + 1);
-    return text;
 }
 
 void for_each_variant(void **state, const xover_kernel *kernel,
@@ -92,14 +68,15 @@ void for_each_variant(void **state, const xover_kernel *kernel,
         const xover_variant *variant = &kernel->variants[i];
         if (variant->backend != backend_under_test || !has_unit(variant->vector_unit))
             continue;
-        const bool is_shared = variant->items && os_usable_cores() > 1;
-        check_schedule(*state, variant->name, "", check);
-        if (is_shared)
-            check_schedule(*state, variant->name, " threads=2", check);
+        check_schedule(*state, variant->name, check);
         checked++;
-        /* Small tiles start and end inside rows. On PoCL, another group size is another compile. */
-        if (backend_under_test != XOVER_OPENCL)
-            check_schedule(*state, variant->name, last_values(variant, is_shared), check);
+        if (variant->items && os_usable_cores() > 1) { /* with private copies, if it accumulates */
+            char schedule[64];
+            snprintf(schedule, sizeof schedule, "%s threads=2", variant->name);
+            check_schedule(*state, schedule, check);
+        }
+        if (backend_under_test != XOVER_OPENCL) /* on PoCL, another group size is another compile */
+            check_schedule(*state, unusual_schedule(variant), check);
     }
     assert_true(checked > 0);
 }

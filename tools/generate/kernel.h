@@ -31,8 +31,9 @@ struct footprint {
     const struct formula *first, *end; /* NULL if that is not known */
 };
 
-/* Holds where step * x + rest >= 0, for the first index x. */
+/* Holds where step * x + rest >= 0, and x is one of the indices. */
 struct limit {
+    size_t index;
     int64_t step;
     const struct formula *rest;
     const char *text; /* of `rest` */
@@ -71,6 +72,24 @@ struct setting {
     const struct formula *value;
 };
 
+/* How neighbouring items use memory, inside the edges of a row. */
+struct rows {
+    bool is_known;      /* without it, the nodes' shortcuts are not to be trusted either */
+    struct list limits; /* within which all this holds */
+    bool may_repeat;    /* running an item twice does no harm */
+    bool is_scattered;  /* in some long loop, neighbours' elements are far apart */
+    size_t least_bytes; /* of the elements that differ from item to item */
+
+    /* An output whose elements follow one another, or NULL; and where that of x = 0 would be. */
+    const struct parameter *aligned;
+    const struct formula *aligned_row, *aligned_offset;
+    size_t aligned_bytes;
+    bool may_stream; /* each item always stores that one element of it, and touches no other */
+
+    /* Narrow loads without a constant step. Each has a slot for each time that it runs. */
+    size_t gather_count, slot_count, gathered_bytes;
+};
+
 struct kernel {
     const char *name;
     struct list clauses;
@@ -94,7 +113,7 @@ struct kernel {
     bool needs_trace;             /* something was left for calibration to check */
     bool has_local_memory;        /* which a promise of independent iterations would cover too */
     const struct formula *slices; /* NULL if a call cannot be divided */
-    struct list inside;           /* the limits within which the nodes' shortcuts hold */
+    struct rows rows;
 };
 
 struct source {

@@ -31,6 +31,11 @@ bool is_comparison(enum operation operation)
     return operation >= LESS && operation <= UNEQUAL;
 }
 
+bool is_ring_operation(enum operation operation)
+{
+    return operation == ADD || operation == SUBTRACT || operation == MULTIPLY;
+}
+
 bool is_number(const struct type *type)
 {
     return type->kind == TYPE_INTEGER || type->kind == TYPE_FLOAT;

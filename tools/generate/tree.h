@@ -53,6 +53,7 @@ struct symbol {
     size_t number;             /* in its program */
     bool is_table, is_mutable; /* only code for the host has tables that change */
     bool is_addressed;
+    bool is_index;           /* it has 32 bits, and moves along the row with the item */
     unsigned char *contents; /* of a table */
 };
 
@@ -90,7 +91,7 @@ enum node_kind {
 
     NODE_BLOCK,
     NODE_IF,     /* a, b, else c */
-    NODE_LOOP,   /* for (; a; b) c */
+    NODE_LOOP,   /* for (; a; b) c; the variables of c are numbered from `integer` */
     NODE_DO,     /* the same, but c runs before a is first tested */
     NODE_SWITCH, /* switch (a) b */
     NODE_CASE,   /* case a; without parts, the default */
@@ -149,6 +150,8 @@ struct node {
 
     /* Found by analysis. */
     enum shortcut shortcut;
+    bool is_index, may_wrap;          /* inside a row's edges */
+    size_t gather_number, first_slot; /* the first counts from 1; see struct rows */
     size_t turns;            /* the most that a loop makes, or SIZE_MAX if that is not constant */
     bool is_bounded_by_data; /* a loop's end is read from an array */
 };
@@ -188,6 +191,7 @@ size_t rank_of(const struct type *type);               /* how many extents it ha
 const char *operator_of(enum operation operation);
 int precedence_of(enum operation operation); /* higher binds tighter */
 bool is_comparison(enum operation operation);
+bool is_ring_operation(enum operation operation); /* +, - or *, whose low bits need no others */
 
 int64_t wrapped(int64_t value, const struct type *type);
 

@@ -1,6 +1,6 @@
 # Kernels whose results are compared with what the C compiler makes of the very same files.
 # tests/generate/compared/many runs thousands of the random ones.
-set(XOVER_RANDOM_KERNELS "1;8" CACHE STRING "The first random kernel to test, and how many")
+set(XOVER_RANDOM_KERNELS "1;4" CACHE STRING "The first random kernel to test, and how many")
 mark_as_advanced(XOVER_RANDOM_KERNELS)
 add_executable(random_kernels random.c ${PROJECT_SOURCE_DIR}/tools/generate/text.c)
 target_link_libraries(random_kernels PRIVATE xover_warnings)
@@ -28,3 +28,4 @@ endfunction()
 
 add_comparison(ordinary_c ordinary.c)
 add_comparison(random_c ${random})
+set_tests_properties(ordinary_c random_c PROPERTIES LABELS slow)

@@ -1,6 +1,7 @@
 /* Every variant of a module's kernels gives what the C compiler makes of the same source. */
 #include "src/core/description.h"
 #include "tests/generate/compared/item.h"
+#include "tests/generate/schedules.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -57,7 +58,7 @@ static void run_plainly(const xover_kernel *kernel, const uint64_t *shape, struc
                  (void *)data->pixels, (void *)data->out);
 }
 
-/* On padded rows. False if the variant is for a vector unit that this processor lacks. */
+/* On padded rows. */
 static bool agrees(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
                    const xover_call_options *options)
 {
@@ -85,14 +86,9 @@ static bool agrees(xover_context *ctx, const xover_kernel *kernel, const uint64_
 
 static bool can_run(const xover_variant *variant)
 {
-#ifdef __x86_64__
-    if (variant->vector_unit == XOVER_VECTOR_AVX512)
-        return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
-    if (variant->vector_unit == XOVER_VECTOR_AVX2)
-        return __builtin_cpu_supports("avx2");
-#endif
-    return variant->backend != XOVER_OPENCL ||
-           !variant->gpu_only; /* which PoCL would compile anew */
+    /* PoCL would compile a GPU's variant anew. */
+    return has_unit(variant->vector_unit) &&
+           (variant->backend != XOVER_OPENCL || !variant->gpu_only);
 }
 
 static void compare_on(xover_backend backend, const char *device)
@@ -111,6 +107,11 @@ static void compare_on(xover_backend backend, const char *device)
                 wrong += !agrees(ctx, *kernel, SHAPES[i],
                                  &(xover_call_options){sizeof(xover_call_options), .device = device,
                                                        .schedule = variant->name});
+                if (backend == XOVER_CPU)
+                    wrong +=
+                        !agrees(ctx, *kernel, SHAPES[i],
+                                &(xover_call_options){sizeof(xover_call_options), .device = device,
+                                                      .schedule = unusual_schedule(variant)});
                 compared++;
             }
         }

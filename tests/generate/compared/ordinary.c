@@ -212,6 +212,7 @@ found:
 #pragma GCC unroll 2
     for (size_t x = 0; x < w; x++)
         hash += words[y][xover_clamp(x + 1, w)];
+    hash += (uint8_t)((left += words[y][x] & 1) & 1) ?: -2L;
     out[y][x] = mix(hash, (left++, left));
 }
 
@@ -260,5 +261,66 @@ ITEM(borders_in_every_form)
     for (int dx = -(s & 3); dx <= (s & 3); dx++)
         hash += pixels[up][xover_clamp(x + dx, w)][0];
     out[y][x] = x == 0 || x == w - 1 ? hash : x - 3 < w ? hash + words[y][x - 3] : 0;
+}
+
+/* The rest are for the shapes that the CPU's loops take. */
+
+#pragma xover map(x < w, y < h) out(out)
+ITEM(long_loops_in_common)
+{
+    if (x > 100 && y == 2) {
+        out[y][x] = 1;
+        return;
+    }
+    float sums[2] = {0};
+    uint64_t hash = x;
+    for (size_t k = 0; k < h; k++) {
+        uint32_t previous;
+        const size_t row = h - 1 - k;
+        for (int turn = 0; turn <= (s & 3); turn++) {
+            const uint32_t word = words[row][xover_clamp(x + turn, w)];
+            if (turn > 0)
+                hash = mix(hash, previous);
+            previous = word;
+            sums[word & 1] += reals[k][x];
+        }
+    }
+    out[y][x] = mix_real(hash, sums[0] - sums[1]);
+}
+
+#pragma xover map(x < w, y < h) out(out)
+ITEM(long_loops_across_rows)
+{
+    uint64_t sum = 0;
+    for (int k = 0; k < (int)w; k++)
+        sum += words[x % h][k] * (uint64_t)words[y][k];
+    out[y][x] = sum;
+}
+
+#pragma xover map(x < w, y < h) out(out)
+ITEM(gathers_of_bytes)
+{
+    uint64_t hash = pixels[y / 2][x / 2][1];
+    for (int c = 0; c < 3; c++)
+        hash = 999 * hash + pixels[y][pixels[y][x][c] % w][c] - (int8_t)pixels[x % h][0][c];
+    out[y][x] = hash;
+}
+
+static int below(int at, int end)
+{
+    return at < end ? at : end - 1;
+}
+
+#pragma xover map(x < w, y < h) out(out)
+ITEM(narrow_indices_and_border_rows)
+{
+    const unsigned next = (unsigned)x + 1, wrapped = (unsigned)x - 70;
+    uint64_t sum = wrapped + (uint64_t)(int)(x * 0x2000000u);
+    for (int dy = -1; dy <= 1; dy++) {
+        if ((int)y + dy < 0 || (int)y + dy >= (int)h)
+            continue;
+        sum += words[(int)y + dy][below((int)x + 2, (int)w)] + words[y][next < w ? next : 0];
+    }
+    out[y][x] = sum;
 }
 /* NOLINTEND */

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ANY(...) \
     ((const char *[]){__VA_ARGS__})[below(sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))]
@@ -176,13 +177,14 @@ static const char *block(int depth, bool is_in_loop);
 static const char *loop(int depth)
 {
     const unsigned k = loop_count;
-    const char *count = below(2) ? ANY("2", "3") : formatted("(int)(%s & 3)", whole(0));
+    const char *count = below(3) ? ANY("2", "3", "(s & 3) + 1", "(int)h / 2")
+                                 : formatted("(int)(%s & 3)", whole(0));
     loop_count++;
     const char *body = block(depth - 1, true);
     loop_count--;
     switch (below(3)) {
     case 0:
-        return formatted("REPEAT(k%u, %s) { %s if (k%u > 3) break; }", k, count, body, k);
+        return formatted("REPEAT(k%u, %s) %s", k, count, body);
     case 1:
         return formatted("for (int k%u = %s; k%u-- > 0;) %s", k, count, k, body);
     default:
@@ -231,6 +233,7 @@ static const char *block(int depth, bool is_in_loop)
 
 static void add_kernel(struct text *text, unsigned long number)
 {
+    const size_t start = text->length;
     state = hash_of(formatted("kernel %lu", number));
     text_add(text, "\n#pragma xover map(x < w, y < h) out(out)\nITEM(random_%lu)\n{\n", number);
     for (const char *name = "abc"; *name; name++) {
@@ -242,9 +245,9 @@ static void add_kernel(struct text *text, unsigned long number)
                    "    real f = reals[y][x];\n    double d = y;\n    uint64_t hash = 0;\n");
     for (unsigned left = 2 + below(3); left > 0; left--)
         text_add(text, "    %s\n", statement(2, false));
-    text_add(text,
-             "done:\n    hash = mix(mix(mix(hash, a), b), c) + *p + local[1] + r.low + r.pair[1];\n"
-             "    out[y][x] = mix_real(hash, f + d + r.part);\n}\n");
+    text_add(text, "%s", strstr(text->bytes + start, "goto") ? "done:\n" : "");
+    text_add(text, "    hash = mix(mix(mix(hash, a), b), c) + *p + local[1] + r.low + r.pair[1];\n"
+                   "    out[y][x] = mix_real(hash, f + d + r.part);\n}\n");
 }
 
 int main(int argc, char **argv)

@@ -3,7 +3,7 @@
 
 static bool is_placed_by_data(const struct access *access)
 {
-    return access->row->traits.is_data || access->offset->traits.is_data;
+    return access->row->traits.is_tainted || access->offset->traits.is_tainted;
 }
 
 static void check_scatter(struct kernel *kernel, const struct run *any, struct parameter *output)
@@ -50,7 +50,7 @@ static void check_read(struct kernel *kernel, const struct run *any, size_t posi
     kernel->needs_trace = true;
     const bool is_skippable = count == 1 && !sole->is_in_loop &&
                               is_under(sole->guards, read->guards) &&
-                              has_data_guard(sole->guards, read->guards);
+                              has_tainted_guard(sole->guards, read->guards);
     if (count == 0 || is_skippable)
         refuse(read->node->place, "'%s' is read before it is written, so it must be inout(%s)",
                read->array->name, read->array->name);
@@ -88,15 +88,6 @@ static bool is_bounded_by_data(struct node *node, void *unused)
     return node->is_bounded_by_data;
 }
 
-static void find_inside(struct kernel *kernel, const int64_t *typical_shape)
-{
-    struct run *run = start_run(kernel, FOR_INSIDE, typical_shape);
-    run_item(run);
-    FOR_EACH (struct limit, limit, run->limits)
-        if (limit->step && !run->has_given_up)
-            kernel->inside = run->limits;
-}
-
 void analyse(struct kernel *kernel)
 {
     int64_t typical_shape[SLOT_COUNT];
@@ -119,5 +110,5 @@ void analyse(struct kernel *kernel)
     kernel->needs_trace |=
         unproved || any->has_given_up || search(kernel->item->body, is_bounded_by_data, NULL);
     find_footprints(kernel, typical_shape);
-    find_inside(kernel, typical_shape);
+    find_rows(kernel, typical_shape);
 }

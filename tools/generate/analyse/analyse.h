@@ -16,6 +16,9 @@ void seek_witnesses(struct kernel *kernel, uint32_t unproved);
 void run_in_order(struct kernel *kernel, struct parameter *output, struct place store,
                   const char *why);
 
+/* rows.c */
+void find_rows(struct kernel *kernel, const int64_t *typical_shape);
+
 /* footprints.c */
 void find_footprints(struct kernel *kernel, const int64_t *typical_shape);
 

@@ -197,7 +197,8 @@ static const struct formula *formula_of_atom(const struct atom *atom)
 {
     const struct formula *parts[3] = {0}, *zero = formula_integer(0);
     for (size_t i = 0; i < 3 && atom->parts[i]; i++)
-        parts[i] = formula_of_poly(atom->parts[i]);
+        if (!(parts[i] = formula_of_poly(atom->parts[i])))
+            return NULL;
     switch (atom->kind) {
     case ATOM_QUOTIENT:
         if (is_never_negative(atom->parts[0]))
@@ -211,25 +212,30 @@ static const struct formula *formula_of_atom(const struct atom *atom)
     case ATOM_CHOICE:
         return NEW(struct formula, .kind = FORMULA_CHOICE, .parts = {parts[0], parts[1], parts[2]});
     case ATOM_GIVEN:
+    case ATOM_UNKNOWN:
         return atom->formula;
     default:
         return formula_binary(atom->kind == ATOM_ZERO ? EQUAL : AT_LEAST, parts[0], zero);
     }
 }
 
-const struct formula *formula_of_poly(const struct poly *uniform)
+const struct formula *formula_of_poly(const struct poly *poly)
 {
-    if (!uniform || uniform->traits.is_varying)
+    if (!poly)
         return NULL;
     const struct formula *sum = formula_integer(0);
-    for (const struct term *term = uniform->terms; term < uniform->terms + uniform->count; term++) {
+    for (const struct term *term = poly->terms; term < poly->terms + poly->count; term++) {
         const struct formula *product =
             formula_integer(term->factor < 0 ? -term->factor : term->factor);
-        for (size_t i = 0; i < term->degree; i++)
-            product = formula_binary(MULTIPLY, product, formula_of_atom(term->atoms[i]));
+        for (size_t i = 0; i < term->degree; i++) {
+            const struct formula *factor = formula_of_atom(term->atoms[i]);
+            if (!factor)
+                return NULL;
+            product = formula_binary(MULTIPLY, product, factor);
+        }
         sum = formula_binary(term->factor < 0 ? SUBTRACT : ADD, sum, product);
     }
-    if (uniform->constant < 0 && uniform->count)
-        return formula_binary(SUBTRACT, sum, formula_integer(-uniform->constant));
-    return formula_binary(ADD, sum, formula_integer(uniform->constant));
+    if (poly->constant < 0 && poly->count)
+        return formula_binary(SUBTRACT, sum, formula_integer(-poly->constant));
+    return formula_binary(ADD, sum, formula_integer(poly->constant));
 }

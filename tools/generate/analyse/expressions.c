@@ -14,7 +14,7 @@ static const struct value *moved(const struct value *pointer, const struct poly 
 static const struct value *run_pointer(struct run *run, struct node *node)
 {
     const struct value *value = run_expression(run, node);
-    return value->row ? value : unknown_value(node->type, holds_data(value));
+    return value->row ? value : unknown_value(node->type, is_value_tainted(value));
 }
 
 static const struct poly *bytes_of(const struct run *run, const struct type *type)
@@ -37,8 +37,8 @@ static const struct poly *subscript_in(const struct run *run, const struct node 
     const struct type *array = !from                           ? NULL
                                : pointer->kind == NODE_ADDRESS ? from->type
                                                                : from->type->target;
-    if (!count->traits.is_data || !array || array->kind != TYPE_ARRAY ||
-        array->target != pointer->type->target)
+    if (run->purpose == FOR_INSIDE || !count->traits.is_tainted || !array ||
+        array->kind != TYPE_ARRAY || array->target != pointer->type->target)
         return count;
     const struct parameter *rows = first_array(run->kernel, pointer->type->region.row_arrays);
     const struct poly *extent =
@@ -115,7 +115,7 @@ static const struct value *load_local(const struct run *run, const struct node *
         return number_value(poly_constant(
             constant_in(variable->contents + offset->constant, object->type, object->place)
                 ->integer));
-    return unknown_value(object->type, holds_data(address));
+    return unknown_value(object->type, is_value_tainted(address));
 }
 
 static void store_local(struct run *run, const struct node *object, const struct value *address,
@@ -123,14 +123,17 @@ static void store_local(struct run *run, const struct node *object, const struct
 {
     const struct symbol *variable = address->variable;
     const struct value **values = run->state.values;
+    if (object->symbol)
+        note_index(run, object->symbol, value);
     if (variable) {
         values[variable->number] = with_part(values[variable->number], variable->type,
                                              address->number, object->type, value);
         return;
     }
     FOR_EACH (struct symbol, any, run->kernel->program.addressed)
-        values[any->number] = unknown_value(
-            any->type, holds_data(values[any->number]) || holds_data(value) || holds_data(address));
+        values[any->number] =
+            unknown_value(any->type, is_value_tainted(values[any->number]) ||
+                                         is_value_tainted(value) || is_value_tainted(address));
 }
 
 static const struct value *run_load(struct run *run, struct node *object)
@@ -140,8 +143,10 @@ static const struct value *run_load(struct run *run, struct node *object)
         return load_part(run_expression(run, part(object, 0)), part(object, 0)->type,
                          poly_constant((int64_t)object->member->offset), object->type);
     const struct value *address = run_address(run, object);
-    return touch(run, object, address, object, XOVER_READ) ? unknown_value(object->type, true)
-                                                           : load_local(run, object, address);
+    return touch(run, object, address, object, XOVER_READ)
+               ? unknown_value(object->type,
+                               run->purpose != FOR_INSIDE || is_value_tainted(address))
+               : load_local(run, object, address);
 }
 
 static const struct value *run_assignment(struct run *run, struct node *node)
@@ -156,14 +161,14 @@ static const struct value *run_assignment(struct run *run, struct node *node)
     if (old && is_same_number_type(common, node->type) && common->kind == TYPE_INTEGER)
         value = number_value(run_operation(run, node, common, old->number, value->number));
     else if (old)
-        value = unknown_value(node->type, holds_data(old) || holds_data(value));
+        value = unknown_value(node->type, is_value_tainted(old) || is_value_tainted(value));
     store_local(run, object, address, value);
     return old && node->gives_old_value ? old : value;
 }
 
 static const struct value *run_choice(struct run *run, struct node *node)
 {
-    const struct poly *test = run_expression(run, part(node, 0))->number;
+    const struct poly *test = run_test(run, node);
     if (poly_is_constant(test))
         return run_expression(run, part(node, test->constant ? 1 : 2));
     const struct state otherwise = branch(run, test);
@@ -180,26 +185,30 @@ static bool is_integer(const struct node *node)
     return node->type->kind == TYPE_INTEGER;
 }
 
-static const struct value *run_conversion(struct run *run, const struct node *node,
+static const struct value *run_conversion(struct run *run, struct node *node,
                                           const struct value *value)
 {
     const struct type *from = part(node, 0)->type, *to = node->type;
     if (to->kind == TYPE_POINTER)
         return value;
     if (!is_integer(node) || from->kind != TYPE_INTEGER)
-        return unknown_value(to, holds_data(value));
+        return unknown_value(to, is_value_tainted(value));
     const bool is_wider = to->bytes > from->bytes && (to->is_signed || !from->is_signed);
-    return is_wider || to->is_bool ? value : number_value(fitted(run, value->number, to));
+    const struct poly *result =
+        is_wider || to->is_bool ? value->number : fitted(run, value->number, to);
+    note_wrapping(run, node, result, value->number);
+    node->is_index |= moves_along_row(run, result);
+    return number_value(result);
 }
 
 /* Of a node that first works out all of its parts. */
 static const struct value *run_on_parts(struct run *run, struct node *node)
 {
     const struct value **parts = allocate(node->parts.count + 1, sizeof *parts);
-    bool is_data = false;
+    bool is_tainted = false;
     for (size_t i = 0; i < node->parts.count; i++) {
         parts[i] = run_expression(run, part(node, i));
-        is_data |= holds_data(parts[i]);
+        is_tainted |= is_value_tainted(parts[i]);
     }
     if (node->kind == NODE_SEQUENCE)
         return parts[node->parts.count - 1];
@@ -217,8 +226,8 @@ static const struct value *run_on_parts(struct run *run, struct node *node)
         return number_value(
             run_operation(run, node, part(node, 0)->type, parts[0]->number, parts[1]->number));
     if (node->kind == NODE_BINARY && is_comparison(node->operation))
-        return number_value(poly_between(poly_constant(0), poly_constant(1), is_data));
-    return unknown_value(node->type, is_data);
+        return number_value(poly_between(poly_constant(0), poly_constant(1), is_tainted));
+    return unknown_value(node->type, is_tainted);
 }
 
 const struct value *run_expression(struct run *run, struct node *node)

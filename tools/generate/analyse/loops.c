@@ -7,7 +7,7 @@ enum {
 
 /* What the turns do to a variable. */
 struct change {
-    bool is_changed, is_data;
+    bool is_changed, is_tainted;
     bool is_repointed;                  /* to another array or variable */
     const struct poly *step, *row_step; /* where each turn adds the same; otherwise NULL */
 };
@@ -32,14 +32,14 @@ static void run_turn(struct run *run, struct node *loop)
 }
 
 static const struct poly *stepped(const struct poly *first, const struct poly *step,
-                                  const struct poly *turns, bool is_data)
+                                  const struct poly *turns, bool is_tainted)
 {
-    return turns && step ? poly_add(first, poly_multiply(step, turns)) : poly_unknown(is_data);
+    return turns && step ? poly_add(first, poly_multiply(step, turns)) : poly_unknown(is_tainted);
 }
 
 /* Gives the changed variables their values after `turns`, or after any number if that is NULL. */
 static void advance(const struct loop *loop, struct state *state, const struct poly *turns,
-                    bool is_data)
+                    bool is_tainted)
 {
     spend(loop->run, state->count / 16);
     for (size_t i = 0; i < state->count; i++) {
@@ -47,12 +47,13 @@ static void advance(const struct loop *loop, struct state *state, const struct p
         const struct value *first = loop->entry.values[i];
         if (!change->is_changed)
             continue;
-        const bool is_kept = first && !change->is_repointed, has_data = is_data || change->is_data;
+        const bool is_kept = first && !change->is_repointed,
+                   has_taint = is_tainted || change->is_tainted;
         state->values[i] = NEW(
             struct value,
-            .number = stepped(first ? first->number : NULL, change->step, turns, has_data),
-            .row =
-                first && first->row ? stepped(first->row, change->row_step, turns, has_data) : NULL,
+            .number = stepped(first ? first->number : NULL, change->step, turns, has_taint),
+            .row = first && first->row ? stepped(first->row, change->row_step, turns, has_taint)
+                                       : NULL,
             .arrays = is_kept ? first->arrays : 0, .variable = is_kept ? first->variable : NULL);
     }
 }
@@ -76,12 +77,12 @@ static bool learn(struct loop *loop, const struct state *before, const struct st
         change->is_changed |= !is_same_value(a, b);
         if (!change->is_changed)
             continue;
-        change->is_data |= holds_data(a) || holds_data(b);
+        change->is_tainted |= is_value_tainted(a) || is_value_tainted(b);
         change->is_repointed |= a && (!b || a->arrays != b->arrays || a->variable != b->variable);
         const bool is_plain = first && a && b && !first->cells && !b->cells;
         change->step = is_plain ? step_of(loop, a->number, b->number) : NULL;
         change->row_step = is_plain ? step_of(loop, a->row, b->row) : NULL;
-        is_settled &= known.is_changed && known.is_data == change->is_data &&
+        is_settled &= known.is_changed && known.is_tainted == change->is_tainted &&
                       known.is_repointed == change->is_repointed;
     }
     return is_settled;
@@ -141,16 +142,17 @@ static void run_any_turn(struct run *run, struct node *node)
     const struct poly *turns = poly_between(poly_constant(0), NULL, false);
     const struct poly *test = run_test_after(&loop, turns);
     struct state done = forked(&run->state);
-    advance(&loop, &done, NULL, test->traits.is_data);
-    done.guards = guarded(done.guards, poly_unknown(test->traits.is_data), true);
+    advance(&loop, &done, NULL, test->traits.is_tainted);
+    done.guards = guarded(done.guards, poly_unknown(test->traits.is_tainted), true);
     done.is_live = !poly_is_constant(test) || !test->constant;
-    node->is_bounded_by_data |= test->traits.is_data && part(node, 0)->kind == NODE_BINARY &&
+    node->is_bounded_by_data |= run->purpose == FOR_ANY_ITEM && test->traits.is_tainted &&
+                                part(node, 0)->kind == NODE_BINARY &&
                                 part(part(node, 0), 0)->type->kind == TYPE_INTEGER;
 
     run->is_rehearsing = true; /* what the test touches has just been noted */
     run_test_after(&loop, poly_between(poly_constant(0), last_turn(test, turns), false));
     run->is_rehearsing = is_rehearsing;
-    run->state.guards = guarded(loop.entry.guards, poly_unknown(test->traits.is_data), true);
+    run->state.guards = guarded(loop.entry.guards, poly_unknown(test->traits.is_tainted), true);
     run_turn(run, node);
     run->state = done;
     run->loop_depth--;

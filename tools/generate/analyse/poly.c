@@ -20,7 +20,7 @@ size_t poly_next_number(void)
 
 static struct traits combined(struct traits a, struct traits b)
 {
-    return (struct traits){a.is_varying || b.is_varying, a.is_data || b.is_data,
+    return (struct traits){a.is_varying || b.is_varying, a.is_tainted || b.is_tainted,
                            a.depth > b.depth ? a.depth : b.depth,
                            a.newest > b.newest ? a.newest : b.newest};
 }
@@ -54,7 +54,7 @@ const struct poly *poly_of_atom(struct atom atom)
     for (size_t i = 0; i < 3 && atom.parts[i]; i++)
         atom.traits = combined(atom.traits, atom.parts[i]->traits);
     if (++atom.traits.depth > MAX_DEPTH)
-        return poly_between(atom.least, atom.most, atom.traits.is_data);
+        return poly_between(atom.least, atom.most, atom.traits.is_tainted);
     if (!atom.parts[0])
         atom.traits.newest = ++atom_count;
     return poly_of_term((struct term){1, 1, {copied(&atom, sizeof atom)}});
@@ -66,17 +66,17 @@ const struct poly *poly_given(const struct formula *formula, bool is_unsigned)
         (struct atom){.kind = ATOM_GIVEN, .formula = formula, .is_unsigned = is_unsigned});
 }
 
-const struct poly *poly_between(const struct poly *low, const struct poly *high, bool is_data)
+const struct poly *poly_between(const struct poly *low, const struct poly *high, bool is_tainted)
 {
     return poly_of_atom((struct atom){.kind = ATOM_UNKNOWN,
-                                      .traits = {.is_varying = true, .is_data = is_data},
+                                      .traits = {.is_varying = true, .is_tainted = is_tainted},
                                       .least = low ? least_of(low) : NULL,
                                       .most = high ? most_of(high) : NULL});
 }
 
-const struct poly *poly_unknown(bool is_data)
+const struct poly *poly_unknown(bool is_tainted)
 {
-    return poly_between(NULL, NULL, is_data);
+    return poly_between(NULL, NULL, is_tainted);
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -116,7 +116,7 @@ static bool is_beyond(int64_t value, int64_t limit)
 
 static const struct poly *lost(const struct poly *a, const struct poly *b)
 {
-    return poly_unknown(a->traits.is_data || b->traits.is_data);
+    return poly_unknown(a->traits.is_tainted || b->traits.is_tainted);
 }
 
 const struct poly *poly_add(const struct poly *a, const struct poly *b)

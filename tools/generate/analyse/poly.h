@@ -22,7 +22,8 @@ enum atom_kind {
 };
 
 struct traits {
-    bool is_varying, is_data; /* the latter: it depends on what an array holds */
+    bool is_varying;
+    bool is_tainted; /* it depends on what an array holds; or in a run for the inside, on x */
     unsigned depth;
     size_t newest; /* the number of the latest atom in it that has no parts */
 };
@@ -32,7 +33,7 @@ struct atom {
     struct traits traits;
     const struct poly *parts[3];
     const struct poly *least, *most; /* of one that varies; NULL if there is no bound */
-    const struct formula *formula;   /* of one that is given */
+    const struct formula *formula;   /* of one that is given, or of an index */
     bool is_unsigned;
 };
 
@@ -52,10 +53,10 @@ struct poly {
 /* poly.c */
 const struct poly *poly_constant(int64_t value);
 const struct poly *poly_given(const struct formula *formula, bool is_unsigned);
-const struct poly *poly_unknown(bool is_data);
+const struct poly *poly_unknown(bool is_tainted);
 
 /* Something unknown, from `low` to `high`, either of which may vary or be NULL. */
-const struct poly *poly_between(const struct poly *low, const struct poly *high, bool is_data);
+const struct poly *poly_between(const struct poly *low, const struct poly *high, bool is_tainted);
 const struct poly *poly_of_atom(struct atom atom);
 const struct poly *poly_of_term(struct term term);
 size_t poly_next_number(void);
@@ -89,6 +90,6 @@ const struct poly *poly_max(const struct poly *a, const struct poly *b);
 const struct poly *poly_test(enum atom_kind kind, const struct poly *a);
 const struct poly *poly_choice(const struct poly *test, const struct poly *a, const struct poly *b);
 
-const struct formula *formula_of_poly(const struct poly *uniform); /* NULL if it is not uniform */
+const struct formula *formula_of_poly(const struct poly *poly); /* NULL if it has an unknown */
 
 #endif

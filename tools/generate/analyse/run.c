@@ -16,6 +16,13 @@ void spend(struct run *run, size_t work)
     run->has_given_up |= run->work > MAX_WORK;
 }
 
+void note_index(const struct run *run, struct symbol *variable, const struct value *value)
+{
+    variable->is_index |= value && variable->type->kind == TYPE_INTEGER &&
+                          variable->type->bytes == 4 && !variable->is_addressed &&
+                          moves_along_row(run, value->number);
+}
+
 bool series_shape_at(const struct kernel *kernel, int64_t size, int64_t shape[SLOT_COUNT])
 {
     memset(shape, 0, SLOT_COUNT * sizeof *shape);
@@ -56,7 +63,13 @@ static const struct poly *any_index(const struct run *run, size_t index)
         first =
             poly_add(first, poly_given(formula_dimension("slice_begin", SLICE_BEGIN_SLOT), true));
     }
-    return poly_between(first, poly_plus(end, -1), false);
+    return poly_of_atom((struct atom){
+        .kind = ATOM_UNKNOWN,
+        .traits = {.is_varying = true, .is_tainted = run->purpose == FOR_INSIDE && index == 0},
+        .least = first,
+        .most = poly_plus(end, -1),
+        .formula =
+            index ? formula_dimension(index == 1 ? "xover_y" : "xover_z", SCALAR_SLOT) : NULL});
 }
 
 static const struct value *argument_for(const struct run *run, const struct parameter *parameter)

@@ -56,7 +56,8 @@ struct run {
     struct exits exits;
     struct function *function;
     size_t work, turns_left, exit_count, loop_depth;
-    bool is_rehearsing; /* so it notes nothing */
+    bool is_testing_rows; /* so that, for the inside, tests of the other indices are settled too */
+    bool is_rehearsing;   /* so it notes nothing */
 };
 
 /* run.c */
@@ -68,10 +69,18 @@ void spend(struct run *run, size_t work);
 /* The shape that calibration would measure. False if the kernel refuses it. */
 bool series_shape_at(const struct kernel *kernel, int64_t size, int64_t shape[SLOT_COUNT]);
 
+/* Notes that the variable is given a value, which may make it an index. */
+void note_index(const struct run *run, struct symbol *variable, const struct value *value);
+
 /* expressions.c */
 const struct value *run_expression(struct run *run, struct node *node);
 
 /* arithmetic.c */
+bool moves_along_row(const struct run *run, const struct poly *value); /* only for the inside */
+
+/* Notes whether a node's value is `ideal`, which is what it would be if nothing wrapped around. */
+void note_wrapping(const struct run *run, struct node *node, const struct poly *value,
+                   const struct poly *ideal);
 const struct poly *run_operation(struct run *run, struct node *node, const struct type *type,
                                  const struct poly *a, const struct poly *b);
 const struct poly *run_clamp(struct run *run, struct node *node, const struct poly *index,
@@ -83,6 +92,7 @@ void run_statement(struct run *run, struct node *node);
 const struct value *run_function(struct run *run, struct function *function,
                                  const struct value **arguments);
 struct state branch(struct run *run, const struct poly *test); /* gives the state where it fails */
+const struct poly *run_test(struct run *run, struct node *node); /* of a choice or an if */
 void join(struct run *run, struct list *exits);
 
 /* loops.c */

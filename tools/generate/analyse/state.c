@@ -10,24 +10,26 @@ const struct value *number_value(const struct poly *number)
     return NEW(struct value, .number = number);
 }
 
-const struct value *unknown_value(const struct type *type, bool is_data)
+const struct value *unknown_value(const struct type *type, bool is_tainted)
 {
     if (type->kind == TYPE_POINTER)
-        return NEW(struct value, .number = poly_unknown(is_data), .row = poly_unknown(is_data));
+        return NEW(struct value, .number = poly_unknown(is_tainted),
+                   .row = poly_unknown(is_tainted));
     if (type->kind != TYPE_INTEGER || type->bytes > 4 || (type->bytes == 4 && type->is_signed))
-        return number_value(poly_unknown(is_data));
+        return number_value(poly_unknown(is_tainted));
     const int64_t most =
         type->is_bool ? 1 : (INT64_C(1) << (8 * type->bytes - type->is_signed)) - 1;
     return number_value(poly_between(poly_constant(type->is_signed ? -most - 1 : 0),
-                                     type->bytes < 4 ? poly_constant(most) : NULL, is_data));
+                                     type->bytes < 4 ? poly_constant(most) : NULL, is_tainted));
 }
 
-bool holds_data(const struct value *value)
+bool is_value_tainted(const struct value *value)
 {
     for (const struct cell *cell = value ? value->cells : NULL; cell; cell = cell->next)
-        if (holds_data(cell->value))
+        if (is_value_tainted(cell->value))
             return true;
-    return value && (value->number->traits.is_data || (value->row && value->row->traits.is_data));
+    return value &&
+           (value->number->traits.is_tainted || (value->row && value->row->traits.is_tainted));
 }
 
 bool is_same_value(const struct value *a, const struct value *b)
@@ -66,7 +68,7 @@ const struct value *load_part(const struct value *whole, const struct type *whol
     if (whole && poly_is_constant(offset) && !offset->constant && is_alike(type, whole_type))
         return whole;
     if (!whole || !poly_is_constant(offset) || !is_aggregate(whole_type))
-        return unknown_value(type, holds_data(whole) || offset->traits.is_data);
+        return unknown_value(type, is_value_tainted(whole) || offset->traits.is_tainted);
     const struct cell *cells =
         cells_within(whole->cells, offset->constant, offset->constant + (int64_t)type->bytes);
     const struct value *found = NEW(struct value, .number = whole->number, .cells = cells);
@@ -74,7 +76,7 @@ const struct value *load_part(const struct value *whole, const struct type *whol
         cells->offset + (int64_t)cells->type->bytes >= (int64_t)type->bytes)
         return load_part(cells->value, cells->type, poly_constant(-cells->offset), type);
     const bool is_cleared = !cells && poly_is_constant(whole->number) && type->kind == TYPE_INTEGER;
-    return is_aggregate(type) || is_cleared ? found : unknown_value(type, holds_data(found));
+    return is_aggregate(type) || is_cleared ? found : unknown_value(type, is_value_tainted(found));
 }
 
 const struct value *with_part(const struct value *whole, const struct type *whole_type,
@@ -85,8 +87,8 @@ const struct value *with_part(const struct value *whole, const struct type *whol
         return value;
     if (!poly_is_constant(offset) || !is_aggregate(whole_type) ||
         (whole && whole->cells && whole->cells->count == MAX_CELLS))
-        return unknown_value(whole_type,
-                             holds_data(whole) || holds_data(value) || offset->traits.is_data);
+        return unknown_value(whole_type, is_value_tainted(whole) || is_value_tainted(value) ||
+                                             offset->traits.is_tainted);
     return NEW(struct value, .number = whole ? whole->number : poly_unknown(false),
                .cells = new_cell(whole ? whole->cells : NULL, offset->constant, type, value));
 }
@@ -126,9 +128,9 @@ const struct value *chosen_value(const struct poly *test, const struct value *a,
     if (is_same_value(a, b))
         return a;
     if (!a || !b || !a->row != !b->row) {
-        const bool is_data = holds_data(a) || holds_data(b);
-        return NEW(struct value, .number = poly_unknown(is_data),
-                   .row = (a && a->row) || (b && b->row) ? poly_unknown(is_data) : NULL);
+        const bool is_tainted = is_value_tainted(a) || is_value_tainted(b);
+        return NEW(struct value, .number = poly_unknown(is_tainted),
+                   .row = (a && a->row) || (b && b->row) ? poly_unknown(is_tainted) : NULL);
     }
     if (a->cells || b->cells)
         return chosen_cells(test, a, b);
@@ -155,10 +157,10 @@ bool is_under(const struct guard *inner, const struct guard *outer)
     return inner == outer;
 }
 
-bool has_data_guard(const struct guard *inner, const struct guard *outer)
+bool has_tainted_guard(const struct guard *inner, const struct guard *outer)
 {
     for (; inner && inner != outer; inner = inner->outer)
-        if (inner->test->traits.is_data)
+        if (inner->test->traits.is_tainted)
             return true;
     return false;
 }
@@ -184,8 +186,8 @@ void merge(struct state *into, const struct state *other)
         else if (theirs)
             theirs = (their_first = theirs)->outer;
     }
-    const struct poly *unknown =
-        poly_unknown(has_data_guard(into->guards, ours) || has_data_guard(other->guards, ours));
+    const struct poly *unknown = poly_unknown(has_tainted_guard(into->guards, ours) ||
+                                              has_tainted_guard(other->guards, ours));
     const bool are_opposite = our_first && their_first && our_first->test == their_first->test &&
                               our_first->is_true != their_first->is_true;
     const bool is_true = !are_opposite || our_first->is_true;

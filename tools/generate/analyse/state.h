@@ -41,8 +41,8 @@ struct state {
 };
 
 const struct value *number_value(const struct poly *number);
-const struct value *unknown_value(const struct type *type, bool is_data);
-bool holds_data(const struct value *value); /* accepts NULL */
+const struct value *unknown_value(const struct type *type, bool is_tainted);
+bool is_value_tainted(const struct value *value); /* accepts NULL */
 bool is_same_value(const struct value *a, const struct value *b);
 
 /* Of a variable that has the type `whole_type` and the value `whole`, which may be NULL. */
@@ -55,8 +55,8 @@ const struct value *chosen_value(const struct poly *test, const struct value *a,
                                  const struct value *b);
 
 const struct guard *guarded(const struct guard *outer, const struct poly *test, bool is_true);
-bool is_under(const struct guard *inner, const struct guard *outer);       /* or the same */
-bool has_data_guard(const struct guard *inner, const struct guard *outer); /* below `outer` */
+bool is_under(const struct guard *inner, const struct guard *outer);          /* or the same */
+bool has_tainted_guard(const struct guard *inner, const struct guard *outer); /* below `outer` */
 
 struct state forked(const struct state *state);
 void merge(struct state *into, const struct state *other);

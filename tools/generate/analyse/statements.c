@@ -20,6 +20,25 @@ struct state branch(struct run *run, const struct poly *test)
     return otherwise;
 }
 
+static bool is_element(struct node *node, void *unused)
+{
+    (void)unused;
+    return node->kind == NODE_TARGET && part(node, 0)->type->region.arrays;
+}
+
+/* Loads that depend on a test vectorise badly, even if it is the same for a whole row. So the
+ * rows where it fails are left to the edges; a test that only chooses an index is harmless. */
+const struct poly *run_test(struct run *run, struct node *node)
+{
+    const bool was_testing_rows = run->is_testing_rows;
+    if (run->purpose == FOR_INSIDE)
+        run->is_testing_rows |=
+            search(may_jump_out(node) ? run->function->body : node, is_element, NULL);
+    const struct poly *test = run_expression(run, part(node, 0))->number;
+    run->is_testing_rows = was_testing_rows;
+    return test;
+}
+
 static void leave(struct run *run, struct list *exits, int64_t label)
 {
     list_add(exits, NEW(struct exit, fork_of(run), label));
@@ -45,7 +64,7 @@ static void run_label(struct run *run, const struct node *label)
 
 static void run_if(struct run *run, struct node *node)
 {
-    const struct poly *test = run_expression(run, part(node, 0))->number;
+    const struct poly *test = run_test(run, node);
     if (poly_is_constant(test)) {
         run_statement(run, part(node, test->constant ? 1 : 2));
         return;
@@ -84,7 +103,7 @@ static void enter_case(struct run *run, const struct state *entry, const struct 
     struct state entering = forked(entry);
     spend(run, entry->count / 16);
     if (!poly_is_constant(value))
-        entering.guards = guarded(entry->guards, poly_unknown(value->traits.is_data), true);
+        entering.guards = guarded(entry->guards, poly_unknown(value->traits.is_tainted), true);
     merge(&run->state, &entering);
 }
 
@@ -112,6 +131,7 @@ static void run_switch(struct run *run, struct node *node)
 static void run_return(struct run *run, struct node *node)
 {
     const struct value *value = part(node, 0) ? run_expression(run, part(node, 0)) : NULL;
+    note_index(run, run->function->returned, value);
     run->state.values[run->function->returned->number] = value;
     leave(run, &run->exits.returns, 0);
 }
@@ -163,8 +183,11 @@ const struct value *run_function(struct run *run, struct function *function,
     const struct exits outer = run->exits;
     const struct guard *guards = run->state.guards;
     struct function *caller = run->function;
-    for (size_t i = 0; i < function->parameter_count; i++)
-        run->state.values[((struct symbol *)function->symbols.items[i])->number] = arguments[i];
+    for (size_t i = 0; i < function->parameter_count; i++) {
+        struct symbol *parameter = function->symbols.items[i];
+        note_index(run, parameter, arguments[i]);
+        run->state.values[parameter->number] = arguments[i];
+    }
     run->exits = (struct exits){0};
     run->function = function;
     run_statement(run, function->body);

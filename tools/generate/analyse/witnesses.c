@@ -63,7 +63,7 @@ static struct sample take_sample(const struct kernel *kernel, int64_t size)
 static enum certainty certainty_of(const struct access *access)
 {
     for (const struct guard *guard = access->guards; guard; guard = guard->outer)
-        if (!guard->test->traits.is_data)
+        if (!guard->test->traits.is_tainted)
             return DOUBTFUL;
     return access->guards ? BY_DATA : CERTAIN;
 }

@@ -86,10 +86,44 @@ static struct node *read_converted(struct reader *reader, CXCursor cast, CXCurso
     return constant ? constant : read_value(reader, operand);
 }
 
+/* Gives two pointers, or a pointer and 0, one type. */
+static void unite(struct reader *reader, struct node **a, struct node **b)
+{
+    const struct type *one = (*a)->type, *other = (*b)->type;
+    if (one->kind != TYPE_POINTER && other->kind != TYPE_POINTER)
+        return;
+    const bool is_first =
+        one->kind == TYPE_POINTER && (other->kind != TYPE_POINTER || (*a)->kind != NODE_CONSTANT);
+    struct type *common = pointer_to((is_first ? one : other)->target);
+    *a = converted(reader->program, *a, common);
+    *b = converted(reader->program, *b, common);
+}
+
+static bool is_repeated(const CXCursor *operands)
+{
+    return clang.hashCursor(without_wrapping(operands[0])) ==
+           clang.hashCursor(without_wrapping(operands[2]));
+}
+
+/* GCC's `a ?: b`, which libclang gives as a, two copies of it, and b. */
+static struct node *read_default(struct reader *reader, CXCursor cursor, const CXCursor *operands)
+{
+    struct node *first = read_value(reader, operands[0]), *b = read_value(reader, operands[3]);
+    struct symbol *kept = add_symbol(reader->scope->function, "first", first->type);
+    struct node *a = variable_of(kept, first->place);
+    if (is_number(a->type))
+        a = converted(reader->program, a, type_of(reader, cursor));
+    unite(reader, &a, &b);
+    return choice_of(
+        truth_of(assignment_of(reader->program, variable_of(kept, first->place), first)), a, b);
+}
+
 /* A pointer is converted where it arrives, which knows the lengths in its type. */
 static struct node *read_implicit(struct reader *reader, CXCursor cursor)
 {
     const struct cursors inner = children_of(cursor);
+    if (inner.count == 4 && is_repeated(inner.at))
+        return read_default(reader, cursor, inner.at);
     if (inner.count != 1 || !clang.isExpression(inner.at[0].kind))
         return read_constant(reader, cursor);
     struct node *node = read_converted(reader, cursor, inner.at[0]);
@@ -188,19 +222,6 @@ static struct node *read_unary(struct reader *reader, CXCursor cursor, bool is_u
     default:
         return read_constant(reader, cursor);
     }
-}
-
-/* Gives two pointers, or a pointer and 0, one type. */
-static void unite(struct reader *reader, struct node **a, struct node **b)
-{
-    const struct type *one = (*a)->type, *other = (*b)->type;
-    if (one->kind != TYPE_POINTER && other->kind != TYPE_POINTER)
-        return;
-    const bool is_first =
-        one->kind == TYPE_POINTER && (other->kind != TYPE_POINTER || (*a)->kind != NODE_CONSTANT);
-    struct type *common = pointer_to((is_first ? one : other)->target);
-    *a = converted(reader->program, *a, common);
-    *b = converted(reader->program, *b, common);
 }
 
 static struct node *read_logical(struct reader *reader, const CXCursor *operands, bool is_or)

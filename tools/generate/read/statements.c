@@ -94,6 +94,16 @@ static const bool *head_of(struct scope *scope, CXCursor loop, size_t part_count
     refuse(place_of(loop), "this loop cannot be read; write it with while");
 }
 
+static struct node *read_loop(struct reader *reader, CXCursor cursor, struct node *test,
+                              struct node *step, CXCursor body)
+{
+    struct node *loop = new_node(cursor.kind == CXCursor_DoStmt ? NODE_DO : NODE_LOOP, &void_type,
+                                 place_of(cursor), test, step, NULL);
+    loop->integer = (int64_t)reader->program->symbol_count;
+    list_add(&loop->parts, read_block(reader, body));
+    return loop;
+}
+
 static struct node *read_for(struct reader *reader, CXCursor cursor, struct cursors inner)
 {
     const bool *has = head_of(reader->scope, cursor, inner.count - 1);
@@ -102,8 +112,7 @@ static struct node *read_for(struct reader *reader, CXCursor cursor, struct curs
     struct node *test =
         has[1] ? truth_of(read_value(reader, *next++)) : constant_of(1, &int_type, block->place);
     struct node *step = has[2] ? read_effect(reader, *next++) : empty_block(cursor);
-    append(block, new_node(NODE_LOOP, &void_type, place_of(cursor), test, step,
-                           read_block(reader, *next)));
+    append(block, read_loop(reader, cursor, test, step, *next));
     return block;
 }
 
@@ -111,8 +120,7 @@ static struct node *read_while(struct reader *reader, CXCursor cursor, struct cu
 {
     const bool is_do = cursor.kind == CXCursor_DoStmt;
     struct node *test = truth_of(read_value(reader, inner.at[is_do]));
-    return new_node(is_do ? NODE_DO : NODE_LOOP, &void_type, place_of(cursor), test,
-                    empty_block(cursor), read_block(reader, inner.at[!is_do]));
+    return read_loop(reader, cursor, test, empty_block(cursor), inner.at[!is_do]);
 }
 
 static enum CXChildVisitResult find_entrance(CXCursor cursor, CXCursor parent, void *is_found)

@@ -204,6 +204,7 @@ static void put_variants(struct values *values, const struct kernel *kernel)
     put_flag(values, "fuses", kernel->may_fuse);
     put_flag(values, "in_place", kernel->has_in_place);
     put_parameter_name(values, kernel, "block", "block");
+    put_parameter_name(values, kernel, "stream", "stream");
     put_parameter_name(values, kernel, "atomic", "atomic");
     put_parameter_name(values, kernel, "per_thread", "per_thread");
 }

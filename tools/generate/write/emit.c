@@ -46,6 +46,7 @@ static const char *cpu_code(struct values *description, const struct kernel *ker
     struct values values = {.outer = description};
     put_cpu_facts(&values, &writer);
     put_inputs(&values, &writer);
+    put(description, "streams", "%s", value_of(&values, "streamed"));
     put(description, "has_inputs", "%s", *value_of(&values, "fill") ? "yes" : "");
     return formatted("\n/* ---- %s ---- */\n\n%s\n%s%s%s", kernel->name,
                      text_string(&writer.declarations), text_string(&writer.functions),

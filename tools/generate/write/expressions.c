@@ -20,6 +20,7 @@ struct code {
 };
 
 static struct code code_of(struct writer *writer, const struct node *node);
+static struct code wide_code(struct writer *writer, const struct node *node);
 
 static const char *within(struct code code, int precedence)
 {
@@ -58,10 +59,13 @@ static const char *scale_text(struct writer *writer, const struct type *pointer)
 static struct code offset_code(struct writer *writer, const struct node *node)
 {
     const struct parameter *array = first_array(writer->kernel, node->type->region.row_arrays);
-    const char *count = operand(writer, node, 1, precedence_of(MULTIPLY));
+    const char *count = operand(writer, node, 1, UNARY);
     if (!array)
-        return (struct code){formatted("%s + %s%s", operand(writer, node, 0, precedence_of(ADD)),
-                                       count, scale_text(writer, node->type)),
+        return (struct code){formatted(*scale_text(writer, node->type)
+                                           ? "%s + (int64_t)((uint64_t)%s%s)"
+                                           : "%s + %s%s",
+                                       operand(writer, node, 0, precedence_of(ADD)), count,
+                                       scale_text(writer, node->type)),
                              precedence_of(ADD)};
     const struct formula *rows = rows_of(array, rank_of(node->type->target));
     return cast(
@@ -104,6 +108,17 @@ static const struct parameter *array_of(const struct writer *writer, const struc
 static struct code touched(struct writer *writer, const struct node *object, const char *access)
 {
     const struct code code = object_code(writer, object);
+    if (object->gather_number &&
+        (writer->form == FORM_GATHERING || writer->form == FORM_GATHERED)) {
+        const char *slot = formatted("gathered[(%zu + turns[%zu]++) * XOVER_MOST_LANES]",
+                                     object->first_slot, object->gather_number - 1);
+        return cast(writer, object->type,
+                    writer->form == FORM_GATHERED
+                        ? (struct code){slot, POSTFIX}
+                        : (struct code){formatted("%s = %s", slot, code.text), ASSIGNMENT});
+    }
+    if (object->symbol && stored_type(writer, object->symbol) != object->symbol->type)
+        return cast(writer, object->type, code);
     if (writer->form != FORM_TRACED || !array_of(writer, object))
         return code;
     return (struct code){formatted("*(%s *)tracer->touch(tracer, &%s, %zu, %s)",
@@ -144,6 +159,18 @@ static struct code assignment_code(struct writer *writer, const struct node *nod
 {
     const struct node *object = part(node, 0), *value = part(node, 1);
     const struct parameter *array = array_of(writer, object);
+    if (array && writer->form == FORM_GATHERING) /* whose place may itself take a gather */
+        return (struct code){formatted("&%s, %s", within(object_code(writer, object), UNARY),
+                                       operand(writer, node, 1, ASSIGNMENT)),
+                             COMMA};
+    if (array && writer->is_buffering && array == writer->kernel->rows.aligned)
+        return (struct code){formatted("*own = %s", operand(writer, node, 1, ASSIGNMENT)),
+                             ASSIGNMENT};
+    if (object->symbol && stored_type(writer, object->symbol) != object->symbol->type)
+        return cast(writer, node->type,
+                    (struct code){formatted("%s = %s", variable_text(writer, object->symbol),
+                                            stored_text(writer, value, object->symbol)),
+                                  ASSIGNMENT});
     const char *target = within(
         touched(writer, object, node->operation ? "XOVER_READ_WRITE" : "XOVER_WRITE"), POSTFIX);
     const bool is_sum = node->operation == ADD || node->operation == SUBTRACT;
@@ -170,7 +197,7 @@ static struct code assignment_code(struct writer *writer, const struct node *nod
 
 static enum shortcut shortcut_of(const struct writer *writer, const struct node *node)
 {
-    const bool is_taken = writer->form == FORM_INSIDE && node->shortcut > SHORTCUT_NONE;
+    const bool is_taken = is_inside(writer) && node->shortcut > SHORTCUT_NONE;
     return is_taken ? node->shortcut : SHORTCUT_NONE;
 }
 
@@ -254,13 +281,60 @@ static struct code external_code(struct writer *writer, const struct node *node)
 static struct code call_code(struct writer *writer, const struct node *node)
 {
     const char *name = write_function(writer, node->function), *shared = shared_text(writer, false);
-    return (struct code){formatted("%s(%s%s)", name, parts_text(writer, node),
+    struct text arguments = {0};
+    for (size_t i = 0; i < node->parts.count; i++)
+        text_add(&arguments, "%s%s", i ? ", " : "",
+                 stored_text(writer, part(node, i), node->function->symbols.items[i]));
+    return (struct code){formatted("%s(%s%s)", name, text_string(&arguments),
                                    !node->parts.count && *shared ? shared + strlen(", ") : shared),
                          POSTFIX};
 }
 
+/* The value of an integer of up to 32 bits, worked out in 64 wherever that gives the same.
+ * Here and in offsets the arithmetic is unsigned: GCC loses track of an index that changes sign. */
+static struct code wide_code(struct writer *writer, const struct node *node)
+{
+    const enum shortcut shortcut =
+        node->kind == NODE_BINARY && is_pure(node) ? shortcut_of(writer, node) : SHORTCUT_NONE;
+    const enum operation operation = shortcut == SHORTCUT_DIFFERENCE ? SUBTRACT : node->operation;
+    const bool is_kept =
+        node->kind == NODE_CONVERT && !node->may_wrap && part(node, 0)->type->kind == TYPE_INTEGER;
+    if (node->type->bytes != 4)
+        return cast(writer, &int64_type, code_of(writer, node));
+    if (is_kept || shortcut == SHORTCUT_FIRST)
+        return wide_code(writer, part(node, 0));
+    if (node->kind == NODE_BINARY && is_ring_operation(operation) && !node->may_wrap) {
+        const char *first = within(wide_code(writer, part(node, 0)), UNARY);
+        return (struct code){formatted("(int64_t)((uint64_t)%s %s %s)", first,
+                                       operator_of(operation),
+                                       within(wide_code(writer, part(node, 1)), UNARY)),
+                             UNARY};
+    }
+    if (node->kind == NODE_CHOICE) {
+        const char *test = operand(writer, node, 0, OR),
+                   *first = within(wide_code(writer, part(node, 1)), OR);
+        return (struct code){
+            formatted("%s ? %s : %s", test, first, within(wide_code(writer, part(node, 2)), OR)),
+            CONDITION};
+    }
+    return cast(writer, &int64_type,
+                node->kind == NODE_VARIABLE ? object_code(writer, node)
+                : node->kind == NODE_CALL   ? call_code(writer, node)
+                                            : code_of(writer, node));
+}
+
+const char *stored_text(struct writer *writer, const struct node *value,
+                        const struct symbol *variable)
+{
+    return within(
+        (stored_type(writer, variable) == variable->type ? code_of : wide_code)(writer, value),
+        ASSIGNMENT);
+}
+
 static struct code conversion_code(struct writer *writer, const struct node *node)
 {
+    if (is_inside(writer) && node->is_index && node->type->bytes == 8)
+        return cast(writer, node->type, wide_code(writer, part(node, 0)));
     const struct code inner = code_of(writer, part(node, 0));
     const bool is_same_text =
         is_same(type_text(writer, node->type), type_text(writer, part(node, 0)->type));
@@ -320,7 +394,9 @@ static struct code code_of(struct writer *writer, const struct node *node)
                                        part(node, 0)->type->bytes),
                              POSTFIX};
     case NODE_CALL:
-        return call_code(writer, node);
+        return stored_type(writer, node->function->returned) == node->type
+                   ? call_code(writer, node)
+                   : cast(writer, node->type, call_code(writer, node));
     case NODE_LIBRARY:
         return library_code(writer, node);
     case NODE_EXTERNAL:

@@ -168,16 +168,53 @@ static void put_copies(struct values *values, struct writer *writer)
     put(values, "copy_bytes", "%s", code_of(offset));
 }
 
-static void put_row(struct values *values, struct writer *writer, const char *name, enum form form,
-                    const char *item)
+static const char *row_text(const struct values *values, const char *template, const char *name,
+                            const char *item)
 {
-    const struct kernel *kernel = writer->kernel;
     struct values own = {.outer = values};
     put(&own, "row", "%s", name);
-    put(&own, "item", "%s", item ? item : write_item(writer, form));
-    if (!kernel->has_local_memory && !kernel->has_accumulate && !kernel->is_ordered)
-        put(&own, "independent", "XOVER_INDEPENDENT");
-    put(values, "rows", "%s", fill(template_row, &own));
+    put(&own, "item", "%s", item);
+    return fill(template, &own);
+}
+
+static void put_vectors(struct values *values, struct writer *writer)
+{
+    const struct rows *rows = &writer->kernel->rows;
+    const struct parameter *aligned = rows->aligned;
+    if (aligned) {
+        put(values, "aligned", "(char *)arg_%s + %s", aligned->name, code_of(rows->aligned_offset));
+        if (has_rows(aligned))
+            put(values, "aligned", " + %s * arg_%s_stride", code_of(rows->aligned_row),
+                aligned->name);
+        put(values, "aligned_bytes", "%zu", rows->aligned_bytes);
+    }
+    if (rows->gather_count) {
+        put(values, "gather", "%s", write_item(writer, FORM_GATHERING));
+        put(values, "gathered_type", "uint%zu_t", 8 * rows->gathered_bytes);
+        put(values, "gather_count", "%zu", rows->gather_count);
+        put(values, "slot_count", "%zu", rows->slot_count);
+    }
+}
+
+/* The loop over the items inside a row's edges, which is compiled for each vector unit. */
+static const char *inside_text(struct values *values, struct writer *writer, const char *plain)
+{
+    const struct rows *rows = &writer->kernel->rows;
+    const char *lockstep = rows->is_known ? write_lockstep(writer) : NULL;
+    put(values, "least_bytes", "%zu", rows->least_bytes);
+    put(values, "scattered", "%s", rows->is_scattered ? "yes" : "");
+    if (lockstep)
+        return row_text(values, template_row_lockstep, "inside", lockstep);
+    if (!rows->may_repeat || has_long_loop(writer->kernel->item->body))
+        return row_text(values, template_row, "inside",
+                        rows->is_known ? write_item(writer, FORM_INSIDE) : plain);
+    put_vectors(values, writer);
+    writer->is_buffering = rows->may_stream;
+    if (rows->may_stream)
+        put(values, "streamed", "%s", type_text(writer, rows->aligned->type));
+    const char *item = write_item(writer, rows->gather_count ? FORM_GATHERED : FORM_INSIDE);
+    writer->is_buffering = false;
+    return row_text(values, template_row_vectors, "inside", item);
 }
 
 void put_cpu_facts(struct values *values, struct writer *writer)
@@ -188,14 +225,17 @@ void put_cpu_facts(struct values *values, struct writer *writer)
     put(values, "plain_item", "%s", plain);
     if (kernel->ends[0]->kind == FORMULA_DIMENSION && formula_is(kernel->firsts[0], 0))
         put(values, "count", "arg_%s", kernel->ends[0]->name);
-    put_row(values, writer, "plain", FORM_PLAIN, plain);
-    if (kernel->inside.count)
-        put_row(values, writer, "inside", FORM_INSIDE, NULL);
-    FOR_EACH (struct limit, limit, kernel->inside)
-        put(values, "limits", "    xover_limit(&inside, %" PRId64 ", %s);\n", limit->step,
-            code_of(limit->rest));
+    if (!kernel->has_local_memory && !kernel->has_accumulate && !kernel->is_ordered)
+        put(values, "independent", "XOVER_INDEPENDENT");
+    put(values, "plain_row", "%s", row_text(values, template_row, "plain", plain));
+    const char *inside = inside_text(values, writer, plain);
+    put(values, "rows", "%s", inside);
+    FOR_EACH (struct limit, limit, kernel->rows.limits)
+        put(values, "limits", "    xover_limit(&inside[%zu], %" PRId64 ", %s);\n", limit->index,
+            limit->step, code_of(limit->rest));
     if (kernel->has_accumulate) {
-        put_row(values, writer, "atomic", FORM_ATOMIC, NULL);
+        put(values, "rows", "%s",
+            row_text(values, template_row, "atomic", write_item(writer, FORM_ATOMIC)));
         put_copies(values, writer);
     }
     if (kernel->needs_trace)

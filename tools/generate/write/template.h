@@ -28,7 +28,7 @@ const char *fill(const char *template, const struct values *values);
 
 extern const char template_header[], template_declarations[], template_file[], template_cpu[],
     template_description[], template_device_prelude[], template_device[], template_module[],
-    template_functions[], template_formulas[], template_row[], template_reference[],
-    template_borrow[], template_merge[];
+    template_functions[], template_formulas[], template_row[], template_row_vectors[],
+    template_row_lockstep[], template_reference[], template_borrow[], template_merge[];
 
 #endif

@@ -93,6 +93,11 @@ const char *declaration_text(struct writer *writer, const struct type *type, con
                      type->bytes / innermost(type)->bytes);
 }
 
+const struct type *stored_type(const struct writer *writer, const struct symbol *symbol)
+{
+    return is_inside(writer) && symbol->is_index ? &int64_type : symbol->type;
+}
+
 static const char *real_text(double value, bool is_single)
 {
     if (!isfinite(value))
@@ -140,6 +145,8 @@ static void declare_table(struct writer *writer, const struct symbol *table, con
 const char *variable_text(struct writer *writer, const struct symbol *symbol)
 {
     bool is_new;
+    if (writer->names && writer->names[symbol->number])
+        return writer->names[symbol->number];
     if (!symbol->is_table)
         return numbered('v', symbol->number, symbol->name);
     const char *name =
