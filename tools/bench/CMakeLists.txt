@@ -46,20 +46,30 @@ function(add_peer name source include_dirs)
   target_link_libraries(xover_bench PRIVATE ${ARGN})
 endfunction()
 
-find_path(HALIDE_INCLUDE_DIR Halide.h PATH_SUFFIXES halide14)
-find_library(HALIDE_LIBRARY NAMES Halide14 Halide)
-if(HALIDE_INCLUDE_DIR AND HALIDE_LIBRARY)
-  add_executable(halide_pipelines halide_pipelines.cpp)
-  target_include_directories(halide_pipelines SYSTEM PRIVATE ${HALIDE_INCLUDE_DIR})
-  target_link_libraries(halide_pipelines PRIVATE xover_warnings ${HALIDE_LIBRARY})
-  target_compile_options(halide_pipelines PRIVATE -O0) # it only writes the code that is timed
-  set(objects runtime.o)
-  foreach(kernel squares add copy resize transpose blur)
+# add_halide(PROGRAM PEER MORE_OBJECTS KERNEL...): PROGRAM writes four objects for each kernel.
+function(add_halide source peer objects)
+  get_filename_component(program ${source} NAME_WE)
+  add_executable(${program} ${source})
+  target_include_directories(${program} SYSTEM PRIVATE ${HALIDE_INCLUDE_DIR})
+  target_link_libraries(${program} PRIVATE xover_warnings ${HALIDE_LIBRARY})
+  target_compile_options(${program} PRIVATE -O0) # it only writes the code that is timed
+  foreach(kernel IN LISTS ARGN)
     list(APPEND objects ${kernel}_0.o ${kernel}_1.o ${kernel}_2.o ${kernel}_3.o)
   endforeach()
-  add_custom_command(OUTPUT ${objects} COMMAND halide_pipelines DEPENDS halide_pipelines
-    COMMENT "Compiling Halide's pipelines")
-  add_peer(HALIDE "halide.cpp;${objects}" ${HALIDE_INCLUDE_DIR})
+  add_custom_command(OUTPUT ${objects} COMMAND ${program} DEPENDS ${program}
+    COMMENT "Compiling with ${program}")
+  add_peer(HALIDE "${peer};${objects}" ${HALIDE_INCLUDE_DIR})
+endfunction()
+
+# tools/benchmark gives the folder of Halide's Python package. Without it, Debian's older one does.
+find_path(HALIDE_INCLUDE_DIR Halide.h HINTS ${XOVER_HALIDE}/include PATH_SUFFIXES halide14)
+find_library(HALIDE_LIBRARY NAMES Halide Halide14 HINTS ${XOVER_HALIDE}/lib64 ${XOVER_HALIDE}/lib)
+if(HALIDE_INCLUDE_DIR AND HALIDE_LIBRARY)
+  add_halide(halide_pipelines.cpp halide.cpp runtime.o squares add copy resize transpose blur)
+endif()
+
+if(XOVER_HAS_GENERATOR)
+  include(one_file/one_file.cmake)
 endif()
 
 find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4)

@@ -96,6 +96,7 @@ void bench_open(const Settings &settings);
 void bench_dispatch(const Settings &settings);
 void bench_choices(const Settings &settings);
 void bench_kernels(const Settings &settings);
+void bench_one_file(const Settings &settings);
 void bench_gemm(const Settings &settings);
 void bench_preload(const Settings &settings);
 void bench_predictions(const Settings &settings);
@@ -105,5 +106,6 @@ void bench_cuda(const Settings &settings);
 
 /* The names of those in the section `kernels`. */
 std::vector<std::string> raced_kernels();
+std::vector<std::string> one_file_names();
 
 #endif

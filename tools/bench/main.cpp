@@ -20,6 +20,11 @@ const Section SECTIONS[] = {
     {"dispatch", bench_dispatch, nullptr},   {"choices", bench_choices, nullptr},
     {"kernels", bench_kernels, nullptr},     {"gemm", bench_gemm, nullptr},
     {"preload", bench_preload, nullptr},     {"shapes", bench_predictions, nullptr},
+#ifdef HAVE_ONE_FILE
+    {"one_file", bench_one_file, nullptr},
+#else
+    {"one_file", nullptr, "libclang-19-dev"},
+#endif
 #ifdef HAVE_OPENCL
     {"opencl", bench_opencl, nullptr},
 #else
@@ -67,7 +72,11 @@ int usage(const std::string &word)
 
 bool are_raced(const std::vector<std::string> &kernels)
 {
-    const std::vector<std::string> known = raced_kernels();
+    std::vector<std::string> known = raced_kernels();
+#ifdef HAVE_ONE_FILE
+    for (const std::string &name : one_file_names())
+        known.push_back(name);
+#endif
     for (const std::string &kernel : kernels) {
         if (std::count(known.begin(), known.end(), kernel))
             continue;
@@ -91,7 +100,8 @@ void run_sections(Settings settings, const std::vector<std::string> &chosen)
         bool is_wanted = is_named || chosen.empty();
         if (section.run == bench_calibrate) {
             require(!is_users || !is_named, "the section calibrate takes no --db");
-            const bool needs_results = chosen != std::vector<std::string>{"choices"};
+            const bool needs_results =
+                chosen.size() != 1 || (chosen[0] != "choices" && chosen[0] != "one_file");
             is_wanted =
                 !is_users && (is_wanted || (needs_results && !std::ifstream(settings.database)));
         }
