@@ -144,6 +144,12 @@ void doubtful_sources_get_a_warning_and_stay_right(void **state)
     assert_int_equal(generate(CLAUSES("map(1 <= i < n) out(y)"), ""), 0);
     assert_printed("no item writes y[0], so it is taken as inout(y)");
     assert_generated("XOVER_READ_WRITE", true);
+    assert_int_equal(generate(BODY("if (x[i] > 0) y[i] = 1;"), ""), 0);
+    assert_printed("may have items skip this store, so 'y' is taken as inout(y)");
+    assert_generated("name = .stream", false);
+    assert_int_equal(generate(BODY("if (x[i] > 0) y[i] = 1; else y[i] = 2;"), ""), 0);
+    assert_printed_nothing();
+    assert_generated("name = .stream", true);
     assert_int_equal(generate(BODY("y[i] = x[i + 1];"), ""), 0);
     assert_printed("item (i = 15) touches x[16], which is outside");
 }

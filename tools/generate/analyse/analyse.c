@@ -71,6 +71,23 @@ static void check_within_row(const struct run *any, const struct access *access)
                    access->array->name);
 }
 
+/* An `out` array whose only store the data can skip would be left with gaps. */
+static void check_sole_store(const struct run *any, struct parameter *output)
+{
+    const struct access *store = NULL;
+    FOR_EACH (struct access, access, any->accesses) {
+        if (access->array == output && store)
+            return;
+        store = access->array == output ? access : store;
+    }
+    if (!store || store->is_in_loop || output->is_unique || !has_tainted_guard(store->guards, NULL))
+        return;
+    warn(store->node->place,
+         "the data may have items skip this store, so '%s' is taken as inout(%s)", output->name,
+         output->name);
+    output->access = XOVER_READ_WRITE;
+}
+
 static void check_accesses(struct kernel *kernel, const struct run *any)
 {
     for (size_t i = 0; i < any->accesses.count; i++) {
@@ -80,6 +97,9 @@ static void check_accesses(struct kernel *kernel, const struct run *any)
         if (access->array->access == XOVER_WRITE && access->access & XOVER_READ)
             check_read(kernel, any, i);
     }
+    FOR_EACH (struct parameter, output, kernel->parameters)
+        if (output->access == XOVER_WRITE)
+            check_sole_store(any, output);
 }
 
 static bool is_bounded_by_data(struct node *node, void *unused)

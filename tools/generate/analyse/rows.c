@@ -65,23 +65,40 @@ static void note_access(struct rows *rows, const struct run *run, const struct a
     rows->aligned = rows->aligned_row && rows->aligned_offset ? access->array : NULL;
 }
 
+/* Whether every path under the guards stores to the output: there, or on both sides of a test. */
+static bool always_stores(const struct run *run, const struct parameter *output,
+                          const struct guard *guards)
+{
+    const struct guard *sides[2] = {NULL, NULL};
+    FOR_EACH (struct access, access, run->accesses) {
+        const struct guard *side = access->guards;
+        if (access->array != output || !is_under(side, guards))
+            continue;
+        if (side == guards)
+            return true;
+        while (side->outer != guards)
+            side = side->outer;
+        sides[side->is_true] = side;
+    }
+    return sides[0] && sides[1] && sides[0]->test == sides[1]->test &&
+           always_stores(run, output, sides[0]) && always_stores(run, output, sides[1]);
+}
+
 static bool may_stream(const struct run *run, const struct parameter *output)
 {
     const struct access *first = NULL;
-    bool is_always = output->access == XOVER_WRITE;
     FOR_EACH (struct access, access, run->accesses) {
         if (access->array != output)
             continue;
         const struct node *object = part(access->node, 0);
         first = first ? first : access;
-        is_always |= !access->guards;
         if (object->kind != NODE_TARGET || part(object, 0)->type->region.arrays != bit_of(output) ||
             !is_number(output->type) || !is_same_number_type(object->type, output->type) ||
             !is_pure(object) || poly_compare(access->row, first->row) != 0 ||
             poly_compare(access->offset, first->offset) != 0)
             return false;
     }
-    return is_always;
+    return always_stores(run, output, NULL);
 }
 
 void find_rows(struct kernel *kernel, const int64_t *typical_shape)

@@ -165,9 +165,8 @@ static bool is_kept_for_each_lane(const struct plan *plan, struct symbol *symbol
 static bool make_plan(struct plan *plan)
 {
     const struct function *item = plan->kernel->item;
-    FOR_EACH (struct parameter, index, plan->kernel->parameters)
-        plan->index =
-            index->role == ROLE_INDEX && index->position == 0 ? index->symbol : plan->index;
+    const struct phrase *name = phrase_of(find_clause(&plan->kernel->clauses, CLAUSE_MAP), 1);
+    plan->index = find_parameter(plan->kernel, name->text)->symbol;
     plan->is_varying[plan->index->number] = true;
     do {
         plan->has_grown = plan->has_stored = plan->has_shared_loop = false;
