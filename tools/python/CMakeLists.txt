@@ -29,6 +29,9 @@ foreach(file IN LISTS files)
 endforeach()
 add_to_package($<TARGET_FILE:xover_command> bin/xover xover_command)
 add_to_package($<TARGET_FILE:xover_generate> bin/xover-generate xover_generate)
+foreach(library xover_blas xover_blas_dispatcher) # `xover run` looks beside the command
+  add_to_package($<TARGET_FILE:${library}> bin/lib${library}.so ${library})
+endforeach()
 # The library is shared, so that a module's kernels use the same one. A wheel holds no links.
 foreach(library xover xover_tuner)
   add_to_package($<TARGET_FILE:${library}> lib/lib${library}.so.${PROJECT_VERSION_MAJOR} ${library})
