@@ -75,6 +75,7 @@ static void multiply_slab(const xover_work *work, const struct block *block, siz
         }
         multiply_panel(product);
     }
+    product->b = NULL; /* the panel is gone */
 }
 
 /* NULL where A is better used in place, which is also what happens if memory runs out. */

@@ -28,8 +28,8 @@ void stage(__local real4 *slab, uint pitch, __global const real *matrix, ulong l
         real4 values = (real)0;
         if (depth < k && line < lines)
             values = (real4)(matrix[i], line + 1 < lines ? matrix[i + step] : (real)0,
-                              line + 2 < lines ? matrix[i + 2 * step] : (real)0,
-                              line + 3 < lines ? matrix[i + 3 * step] : (real)0);
+                             line + 2 < lines ? matrix[i + 2 * step] : (real)0,
+                             line + 3 < lines ? matrix[i + 3 * step] : (real)0);
         slab[row * pitch + quad] = values;
     }
 }
@@ -45,9 +45,9 @@ void update_quad(__global real *c, ulong room, real4 products, real beta)
 }
 
 __kernel void gemm(real alpha, __global const real *restrict a, ulong a_stride,
-                    __global const real *restrict b, ulong b_stride, real beta, __global real *c,
-                    ulong c_stride, ulong m, ulong n, ulong k, ulong transpose_a, ulong transpose_b,
-                    __local real4 *a_slab)
+                   __global const real *restrict b, ulong b_stride, real beta, __global real *c,
+                   ulong c_stride, ulong m, ulong n, ulong k, ulong transpose_a, ulong transpose_b,
+                   __local real4 *a_slab)
 {
     /* One quad of padding keeps a slab's transposed stores in different banks. */
     const uint side = get_local_size(0), pitch = side + 1, tile = 4 * side;

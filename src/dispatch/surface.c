@@ -88,7 +88,8 @@ static void predict_along_size(const struct surface *surface, size_t below,
                                const uint64_t *dimensions, double size, size_t column_count,
                                struct surface_estimate *estimates)
 {
-    struct query query = {.column_count = column_count};
+    static const float no_terms[SURFACE_MAX_TERMS];
+    struct query query = {.column_count = column_count, .terms = no_terms};
     float log_size = start_query(surface, size, position_log_size(size), &query);
     size_t above = below + 1 < surface->shape_count ? below + 1 : below;
     float gap = surface->log_sizes[above] - surface->log_sizes[below];

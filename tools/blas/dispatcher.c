@@ -164,7 +164,8 @@ static xover_choice *find_choice(struct caller *caller, const struct blas_call *
                                           .guess_from[XOVER] =
                                               find_device_size(call->routine, modes)};
     xover_choice_create(process.ctx, name, "own, xover", &options, &choice);
-    return caller->choices[modes] = choice;
+    caller->choices[modes] = choice;
+    return choice;
 }
 
 /* Those of the product that the routine amounts to. */
