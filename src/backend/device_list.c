@@ -176,8 +176,9 @@ xover_status device_start(struct device_state *device)
     xover_status status = device_check(device);
     if (!status && !device->is_started) {
         uint64_t start_ns = os_now_ns();
+        void *own_queue; /* never lent, since the back end may wait on it */
         status = device->driver->open(device->index, device->foreign_context, &device->handle,
-                                      &device->queue);
+                                      &own_queue);
         if (device->list->is_tracing)
             trace_span("start", "startup", start_ns, "\"device\":\"%s\"", device->label);
         if (!status)
@@ -259,14 +260,10 @@ xover_status device_borrow(struct device_state *device, enum loan_kind kind, str
 {
     pthread_mutex_lock(&device->loan_lock);
     struct loan *loan = device->idle[kind];
-    if (loan) {
+    if (loan)
         device->idle[kind] = loan->next;
-    } else if ((loan = calloc(1, sizeof *loan)) && kind == LOAN_QUEUE && !device->has_lent_queue) {
-        loan->handle = device->queue;
-        device->has_lent_queue = true;
-    }
     pthread_mutex_unlock(&device->loan_lock);
-    if (!loan)
+    if (!loan && !(loan = calloc(1, sizeof *loan)))
         return fail_memory();
     xover_status status = kind == LOAN_QUEUE && !loan->handle
                               ? device->driver->create_queue(device->handle, &loan->handle)
@@ -300,7 +297,7 @@ void devices_destroy(struct device_list *list)
                 next = loan->next;
                 if (may_call && kind == LOAN_EVENT)
                     device->driver->release_event(device->handle, loan->handle);
-                else if (may_call && loan->handle != device->queue)
+                else if (may_call)
                     device->driver->destroy_queue(device->handle, loan->handle);
                 free(loan);
             }

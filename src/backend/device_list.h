@@ -44,11 +44,9 @@ struct device_state {
     pthread_mutex_t start_lock; /* for starting, building and setting up; recursive */
     _Atomic bool is_started;
     struct device *handle;
-    void *queue; /* the first of those that it lends */
 
     pthread_mutex_t loan_lock;
     struct loan *idle[LOAN_KINDS];
-    bool has_lent_queue;
 
     _Atomic uint64_t counters[COUNTER_COUNT];
 };
