@@ -66,8 +66,10 @@ static xover_status read_journal(FILE *file, const char *machine, struct gatheri
     }
     struct learner *learner = learner_for(gathering, &header);
     while (learner && fread(&entry, sizeof entry, 1, file) == 1) {
-        struct sampled_call sample = {(entry.key & KEY_NUMBERS) | ANY_RULE, entry.alternative,
-                                      entry.is_first_call ? SAMPLE_START_UP : SAMPLE_ORDINARY};
+        struct sampled_call sample = {.key = (entry.key & KEY_NUMBERS) | ANY_RULE,
+                                      .alternative = entry.alternative,
+                                      .kind =
+                                          entry.is_first_call ? SAMPLE_START_UP : SAMPLE_ORDINARY};
         if (entry.alternative < header.definition.alternative_count && entry.ns >= 0 &&
             entry.ns < longest_ns)
             learner_record(learner, sample, 0, (uint64_t)entry.ns);

@@ -32,6 +32,16 @@ NEVER_INLINE xover_status call_as_task(xover_context *ctx, const xover_kernel *k
     return status;
 }
 
+/* Only a task is timed. A call that may not adapt takes that way too, once in a long while. */
+NEVER_INLINE xover_status call_timed(xover_context *ctx, struct cached_shape *cached,
+                                     const uint64_t *shape, const xover_value *arguments,
+                                     const xover_call_options *options)
+{
+    cached->countdown = LONGEST_COUNTDOWN;
+    cached->wants_timing = true;
+    return call_as_task(ctx, cached->kernel, shape, arguments, options);
+}
+
 NEVER_INLINE xover_status recover_direct(xover_context *ctx, const xover_kernel *kernel,
                                          const uint64_t *shape, const xover_value *arguments,
                                          const xover_call_options *options,
@@ -128,6 +138,8 @@ NEVER_INLINE xover_status call_missed(xover_context *ctx, const xover_kernel *ke
         has_buffers)
         return call_as_task(ctx, kernel, shape, arguments, options);
     cache->latest = cached;
+    if (cached->wants_timing || --cached->countdown < 0)
+        return call_timed(ctx, cached, shape, arguments, options);
     return call_directly(ctx, cache, cached, shape, arguments, arguments, options);
 }
 
@@ -154,12 +166,13 @@ ALWAYS_INLINE xover_status call_if_familiar(xover_context *ctx, const xover_kern
 {
     uint64_t rule_key = options ? options_rule_key(options) : 0;
     struct thread_cache *cache = thread_cache_if_fresh(ctx);
-    const struct cached_shape *cached =
-        cache ? thread_cache_find_shape(cache, kernel, shape) : NULL;
+    struct cached_shape *cached = cache ? thread_cache_find_shape(cache, kernel, shape) : NULL;
     if (!cached || !cached->direct || cached->direct_rule_key != rule_key)
         return call_missed(ctx, kernel, shape, arguments, options);
     if (!layout_check_passes(&cached->check, arguments))
         return call_on_buffers(ctx, cache, cached, shape, arguments, options);
+    if (--cached->countdown < 0)
+        return call_timed(ctx, cached, shape, arguments, options);
     return call_directly(ctx, cache, cached, shape, arguments, arguments, options);
 }
 

@@ -78,7 +78,7 @@ NEVER_INLINE xover_pick pick_slowly(xover_choice *choice, const struct range *ra
         tried = thread.tried;
         key = (key & KEY_NUMBERS) | rule_after_failure(range, &tried);
     }
-    struct sampled_call sample = {key, key_guess(key), SAMPLE_NONE};
+    struct sampled_call sample = {.key = key, .alternative = key_guess(key)};
     if (!choice->learner)
         sample.alternative = ranges_stored_answer(choice->ranges, key, shape,
                                                   choice->stand_in.definition.dimension_count);
@@ -150,10 +150,11 @@ struct ending {
 
 static struct ending read_pick(int index, uint64_t address, uint64_t sample, uint64_t start)
 {
-    struct ending ending = {
-        .choice = (xover_choice *)(uintptr_t)address,
-        .sample = {sample & KEY_ALL, (unsigned)index, (enum sample_kind)(sample >> KEY_BITS)},
-        .start_ns = start & TIME_MASK};
+    struct ending ending = {.choice = (xover_choice *)(uintptr_t)address,
+                            .sample = {.key = sample & KEY_ALL,
+                                       .alternative = (unsigned)index,
+                                       .kind = (enum sample_kind)(sample >> KEY_BITS)},
+                            .start_ns = start & TIME_MASK};
     ending.end_ns = ending.start_ns;
     if (ending.sample.kind)
         ending.end_ns += (ending.choice->clock() - ending.start_ns) & TIME_MASK;

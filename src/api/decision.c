@@ -12,7 +12,9 @@ xover_status decision_write(const xover_context *ctx, const struct call *call,
                             .upload_ns = choice->movement.upload_ns,
                             .run_ns = choice->run_ns,
                             .download_ns = choice->movement.download_ns,
-                            .startup_ns = choice->startup_ns};
+                            .startup_ns = choice->startup_ns,
+                            .adaptation = choice->adaptation,
+                            .slowdown = choice->slowdown};
     memcpy(whole.device, ctx->devices.of[choice->device_id]->label, sizeof whole.device);
     memcpy(whole.parameters, choice->schedule.parameters, sizeof whole.parameters);
     schedule_format(call->binding->description, &choice->schedule, whole.schedule);

@@ -4,15 +4,19 @@
 #include "src/execute/warm.h"
 #include "src/os/fork.h"
 #include "src/os/trace.h"
+#include "src/runtime/adapter.h"
 #include "src/runtime/choice.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static xover_status read_learning(bool *out)
+static xover_status read_learning(xover_learning asked, xover_learning *out)
 {
     const char *setting = getenv("XOVER_LEARN"), *value = skip_spaces(setting ? setting : "");
-    *out = *value != '0';
+    *out = *value == '0' ? XOVER_LEARN_OFF : asked;
+    if ((unsigned)asked > XOVER_LEARN_INEXACT)
+        return fail(XOVER_ERROR_ARGUMENT,
+                    "learning is not XOVER_LEARN_EXACT, XOVER_LEARN_OFF or XOVER_LEARN_INEXACT");
     if (*value && ((*value != '0' && *value != '1') || *skip_spaces(value + 1)))
         return fail(XOVER_ERROR_ARGUMENT, "XOVER_LEARN must be 0 or 1, but is \"%.64s\"", setting);
     return XOVER_OK;
@@ -28,8 +32,9 @@ static xover_status take_options(xover_context *ctx, const xover_options *option
         return fail(XOVER_ERROR_ARGUMENT, "%s: %s", options->device ? "device" : "XOVER_DEVICE",
                     xover_last_error());
     ctx->is_forced = ctx->forced.has_device;
-    if (read_learning(&ctx->learns))
+    if (read_learning(options->learning, &ctx->learning))
         return XOVER_ERROR_ARGUMENT;
+    ctx->clock = os_now_ns;
     ctx->start = options->start;
     ctx->memory.max_device_bytes = options->max_device_bytes;
     ctx->cores = os_usable_cores();
@@ -115,6 +120,7 @@ void xover_close(xover_context *ctx)
     memory_destroy(&ctx->memory);
     devices_destroy(&ctx->devices);
     choices_destroy(ctx);
+    adapters_destroy(ctx);
     thread_caches_destroy(ctx);
     table_release(ctx->table);
     bindings_free(ctx);

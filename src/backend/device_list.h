@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 enum {
-    COUNTER_COUNT = XOVER_COUNT_FALLBACKS + 1,
+    COUNTER_COUNT = XOVER_COUNT_ADAPTATIONS + 1,
     REASON_BYTES = 320
 };
 

@@ -65,7 +65,7 @@ xover_status struct_read(const char *type, size_t first_size, size_t our_size, c
                          void *out)
 {
     size_t size = given ? size_of(given) : 0;
-    if (given && (size < first_size || size > MAX_STRUCT_BYTES))
+    if (given && (size < first_size || size % _Alignof(size_t) || size > MAX_STRUCT_BYTES))
         return refuse_size(type, size);
     for (size_t i = our_size; i < size; i++)
         if (((const unsigned char *)given)[i])
@@ -79,7 +79,7 @@ xover_status struct_read(const char *type, size_t first_size, size_t our_size, c
 
 xover_status struct_check_room(const char *type, size_t first_size, size_t size)
 {
-    return size < first_size ? refuse_size(type, size) : XOVER_OK;
+    return size < first_size || size % _Alignof(size_t) ? refuse_size(type, size) : XOVER_OK;
 }
 
 xover_status struct_write(const char *type, size_t first_size, size_t our_size, const void *whole,

@@ -62,6 +62,8 @@ struct choice {
     bool is_ready;
     struct movement movement; /* these are 0 if it was not measured */
     double run_ns, noise_ns, startup_ns;
+    xover_adaptation adaptation; /* as in xover_decision; deciding leaves these 0 */
+    float slowdown;
 };
 
 static inline double choice_ns(const struct choice *choice)

@@ -3,6 +3,7 @@
 
 #include "src/core/status.h"
 #include "src/execute/warm.h"
+#include "src/runtime/adapter.h"
 
 xover_status task_plan(struct task *task, bool may_start)
 {
@@ -99,5 +100,12 @@ xover_status task_run(struct task *task)
     task_await_buffers(task);
     task_begin(task);
     status = task_plan(task, true);
-    return task_finish(task, status ? status : task_enqueue(task), NULL);
+    struct part *part = task->plan.parts;
+    if (status || task->placer || !call_may_adapt(task->ctx, part->call))
+        return task_finish(task, status ? status : task_enqueue(task), NULL);
+    struct timed_call timed;
+    adapt_begin(task->ctx, part, &timed);
+    status = task_finish(task, task_enqueue(task), NULL);
+    adapt_end(task->ctx, part, &timed, status);
+    return status;
 }

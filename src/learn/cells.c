@@ -23,10 +23,12 @@ struct learner *learner_create(const struct learner_options *options)
     learner->shortest_ns = INFINITY;
     pthread_mutex_init(&learner->lock, NULL);
     for (size_t i = 0; i < options->alternative_count; i++)
-        learner->alternatives[i] = (struct alternative){.estimates = estimates + i * MAX_CELLS,
-                                                        .version = 1,
-                                                        .noise = FIRST_NOISE,
-                                                        .samples_since_recovery = UINT16_MAX};
+        learner->alternatives[i] =
+            (struct alternative){.estimates = estimates + i * MAX_CELLS,
+                                 .version = 1,
+                                 .is_started = options->mode == LEARN_ON_A_MISS,
+                                 .noise = FIRST_NOISE,
+                                 .samples_since_recovery = UINT16_MAX};
     return learner;
 }
 

@@ -9,6 +9,9 @@ static const double TINY_CALL_NS = 10e3;
 /* A rival takes over once it is surely 1.5% faster. */
 static const float SWITCHING_GAIN = 0.02F;
 
+/* A prediction is missed by a time that is a quarter longer. */
+static const float LEAST_MISS = 1.25F;
+
 /* A failed alternative is retried when calls have taken this many times as long as the failure,
  * which is taken to be no shorter than LEAST_FAILURE_NS; each further failure doubles the wait. */
 static const double RETRY_FACTOR = 500, LEAST_FAILURE_NS = 100e3;
@@ -123,7 +126,7 @@ static struct sampled_call pick_without_lock(const struct learner *learner, uint
     unsigned sound = key_allowed(key) & ~learner->shunned;
     if (!answer && sound && !(sound >> index & 1))
         index = (unsigned)__builtin_ctz(sound);
-    return (struct sampled_call){key, index, SAMPLE_NONE};
+    return (struct sampled_call){.key = key, .alternative = index, .answer = index};
 }
 
 struct sampled_call learner_pick(struct learner *learner, uint64_t key)
@@ -133,9 +136,20 @@ struct sampled_call learner_pick(struct learner *learner, uint64_t key)
     struct cell *cell = cell_for(learner, key);
     cell->period = answer_period(learner->answers.of[cell->place]);
     unsigned usable = usable_in(learner, cell);
+    unsigned earlier = cell->answer, guess = key_guess(key);
+    float slowdown = 0;
+    if (learner->options.mode == LEARN_ON_A_MISS) {
+        slowdown = exp2f(expected_time(learner, cell, guess, cell->at) - point_size(cell->at));
+        usable = slowdown < LEAST_MISS && usable >> guess & 1 ? 1U << guess : usable;
+    }
     cell->best = find_best(learner, cell, usable);
     cell->answer = find_answer(learner, cell, usable);
-    struct sampled_call sample = {key, cell->answer, SAMPLE_ORDINARY};
+    struct sampled_call sample = {.key = key,
+                                  .alternative = cell->answer,
+                                  .kind = SAMPLE_ORDINARY,
+                                  .answer = cell->answer,
+                                  .has_moved = cell->answer != earlier,
+                                  .slowdown = slowdown};
     /* Start-up is priced above, so a best that is waiting for it is no rival. */
     experiment_begin(learner, cell, usable & ~(1U << cell->answer | 1U << cell->best), &sample);
     if (!learner->alternatives[sample.alternative].is_started)
@@ -207,6 +221,7 @@ bool learner_record(struct learner *learner, struct sampled_call sample, uint64_
         *failures = (struct failures){0};
         learner->shunned &= ~(1U << sample.alternative);
     }
+    cell->period = sample.calls ? sample.calls : cell->period;
     bool is_news = sample.kind == SAMPLE_START_UP;
     if (is_news)
         take_start_up(learner, cell, sample, (double)(end_ns - start_ns));

@@ -14,7 +14,10 @@
 
 enum learner_mode {
     LEARN_ALWAYS, /* experiments within a bound */
-    LEARN_FREELY  /* experiments until everything that is not hopeless has been measured */
+    /* Its one number is the guess's predicted time, and every alternative has started. It leaves
+     * the guess alone unless that misses the prediction. */
+    LEARN_ON_A_MISS,
+    LEARN_FREELY /* experiments until everything that is not hopeless has been measured */
 };
 
 struct learner_options {
@@ -83,6 +86,10 @@ struct sampled_call {
     uint64_t key;
     unsigned alternative;
     enum sample_kind kind;
+    uint32_t calls;  /* that it stands for, if the caller has counted them; 0: its cell's period */
+    unsigned answer; /* what the calls that are not samples get */
+    bool has_moved;  /* that has just changed */
+    float slowdown;  /* under LEARN_ON_A_MISS, the guess's time over its prediction */
 };
 
 /* Never waits: if another thread is using the learner, the call is not a sample after all. */

@@ -67,7 +67,7 @@ static xover_status start_learning(const xover_context *ctx, xover_choice *choic
 {
     const struct definition *definition = &choice->stand_in.definition;
     choice->journal = journal_create(definition, ctx->profile, ctx->path);
-    if (!ctx->learns && !choice->journal)
+    if (ctx->learning == XOVER_LEARN_OFF && !choice->journal)
         return XOVER_OK;
     choice->learner = learner_create(
         &(struct learner_options){.alternative_count = definition->alternative_count,

@@ -4,6 +4,7 @@
 #include "src/core/status.h"
 #include "src/dispatch/reference.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 void context_own(xover_context *ctx, struct owned *owned, void (*release)(struct owned *))
@@ -123,6 +124,7 @@ xover_status binding_find(xover_context *ctx, const xover_kernel *kernel, struct
         return status;
     }
     list_arrays(binding);
+    binding->least_moved_size = DBL_MAX;
     for (size_t i = 0; i < binding->description->default_count; i++) {
         struct device_pattern device;
         if (device_pattern_parse(kernel->defaults[i].device, &device) == XOVER_OK)

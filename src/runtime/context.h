@@ -17,6 +17,7 @@ struct array_pair {
 struct binding {
     struct binding *next;
     struct description *description;
+    _Atomic double least_moved_size; /* below which none of its calls has adapted */
     size_t array_count, pair_count;
     uint8_t arrays[XOVER_MAX_ARGUMENTS]; /* the arguments that are not scalars */
     uint32_t row_arrays;                 /* a bit for each argument that has rows */
@@ -57,7 +58,9 @@ struct xover_context {
     /* Fixed when it is opened. */
     char *path, *profile; /* path is NULL without a database, and `no_path` says why */
     char no_path[REASON_BYTES];
-    bool is_forced, names_database, wants_no_database, learns;
+    bool is_forced, names_database, wants_no_database;
+    xover_learning learning;
+    uint64_t (*clock)(void); /* for adapting, in nanoseconds; tests put their own here */
     struct rule forced;
     xover_start start;
     size_t cores;
@@ -68,6 +71,7 @@ struct xover_context {
     struct table *table;
     struct binding *bindings;
     struct xover_choice *choices;
+    _Atomic(struct adapter *) adapters; /* only added to, so it is read without the lock */
     uint32_t allowed_indices[MAX_BACKENDS];
     bool allows_integrated;
     LIST_HEAD(, owned) owned;

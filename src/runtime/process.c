@@ -3,6 +3,7 @@
 
 #include "src/os/fork.h"
 #include "src/os/trace.h"
+#include "src/runtime/adapter.h"
 #include "src/runtime/choice.h"
 
 #include <stdlib.h>
@@ -32,12 +33,14 @@ static void before_fork(void)
         pthread_mutex_lock(&ctx->devices.lock);
         pthread_mutex_lock(&ctx->memory.lock);
         choices_lock(ctx);
+        adapters_lock(ctx);
     }
 }
 
 static void after_fork(void)
 {
     for (xover_context *ctx = LIST_FIRST(&contexts); ctx; ctx = LIST_NEXT(ctx, link)) {
+        adapters_unlock(ctx);
         choices_unlock(ctx);
         pthread_mutex_unlock(&ctx->memory.lock);
         pthread_mutex_unlock(&ctx->devices.lock);

@@ -86,11 +86,15 @@ static bool find_direct(xover_context *ctx, struct thread_cache *cache,
     if (ctx->devices.is_tracing || cached->extents.is_empty ||
         (ctx->memory.host_block_count && may_leave_cpu))
         return false;
-    const struct contender *quick = forced ? NULL : choose_quickly(&question, table);
+    bool is_moved = !forced && cached->moved.adaptation;
+    const struct contender *quick = forced || is_moved ? NULL : choose_quickly(&question, table);
     struct choice choice;
+    if (is_moved)
+        choice = cached->moved;
     if (quick) {
         remember_direct(cached, &quick->schedule, NULL);
-    } else if (choose(&question, &choice) && choice.device_id == CPU_ID && choice.is_ready) {
+    } else if ((is_moved || choose(&question, &choice)) && choice.device_id == CPU_ID &&
+               choice.is_ready) {
         const struct prepared_variant *prepared =
             prepared_variant_find(&ctx->programs, CPU_ID, description, &choice.schedule);
         remember_direct(cached, &choice.schedule, prepared ? prepared->state : NULL);

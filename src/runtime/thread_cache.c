@@ -5,6 +5,7 @@
 #include "src/core/status.h"
 #include "src/runtime/prepared_variant.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -173,6 +174,25 @@ xover_status thread_cache_enter(xover_context *ctx, const xover_kernel *kernel,
     return status;
 }
 
+/* Nothing has been predicted yet, so a call's time is guessed from its size. A program whose
+ * shapes never repeat is then timed too, and follows its kernel's moves. */
+static int32_t first_countdown(struct thread_cache *cache, const struct binding *binding,
+                               double size)
+{
+    const double call_ns = 16 + size / 4, least_timed_ns = 500;
+    if (cache->untimed_ns < MOST_UNTIMED_NS)
+        cache->untimed_ns += call_ns;
+    if (size >= atomic_load_explicit(&binding->least_moved_size, memory_order_relaxed))
+        return 0;
+    if (cache->untimed_ns >= TIMING_INTERVAL_NS && call_ns >= least_timed_ns) {
+        cache->untimed_ns = fmin(cache->untimed_ns, MOST_UNTIMED_NS) - TIMING_INTERVAL_NS;
+        return 0;
+    }
+    return call_ns * LONGEST_COUNTDOWN < TIMING_INTERVAL_NS
+               ? LONGEST_COUNTDOWN
+               : (int32_t)(TIMING_INTERVAL_NS / call_ns);
+}
+
 xover_status thread_cache_shape(struct thread_cache *cache, const struct binding *binding,
                                 const uint64_t *shape, struct cached_shape **out)
 {
@@ -193,7 +213,10 @@ xover_status thread_cache_shape(struct thread_cache *cache, const struct binding
     cached->binding = binding;
     cached->dimension_count = count;
     cached->direct = NULL;
-    cached->has_decision = false;
+    cached->has_decision = cached->wants_timing = false;
+    cached->moved.adaptation = XOVER_ADAPTATION_NONE;
+    cached->countdown = first_countdown(cache, binding, cached->extents.size);
+    cached->period = (uint32_t)cached->countdown + 1;
     for (size_t i = 0; i < count; i++)
         cached->shape[i] = shape[i];
     return status;

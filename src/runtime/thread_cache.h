@@ -27,15 +27,21 @@ struct cached_shape {
     const xover_variant *direct;
     uint64_t direct_rule_key; /* of the options for which it does */
     bool takes_buffers;       /* it would too if the arrays were buffers, held only by the host */
+    bool wants_timing;        /* its next call that may adapt is to be timed */
+    int32_t countdown;        /* the calls that may go untimed before that */
     void *state;
     struct tiling tiling;
     int64_t parameters[XOVER_MAX_PARAMETERS];
     struct layout_check check;
     struct extents extents;
 
+    uint32_t period; /* the calls that the next timed one stands for */
     bool has_decision;
     struct situation situation;
     struct decision decision;
+
+    struct choice moved,
+        moved_from; /* if the first has an adaptation, it stands in for the second */
 };
 
 /* Entries of such a size would compete for a few lines of the processor's cache. */
@@ -44,7 +50,10 @@ _Static_assert(sizeof(struct cached_shape) % 512 != 0, "add a word of padding");
 enum {
     CACHED_SHAPE_BITS = 6,
     CACHED_SHAPES = 1 << CACHED_SHAPE_BITS,
-    CACHED_KERNELS = 32
+    CACHED_KERNELS = 32,
+    LONGEST_COUNTDOWN = 4096,
+    TIMING_INTERVAL_NS = 500000, /* of calls with new shapes */
+    MOST_UNTIMED_NS = 4 * TIMING_INTERVAL_NS
 };
 
 struct cached_kernel {
@@ -57,9 +66,10 @@ struct cached_kernel {
  * kept while a variant runs. */
 struct thread_cache {
     uint64_t epoch;
-    _Atomic uint64_t cpu_calls;        /* written by its own thread only */
-    const struct cached_shape *latest; /* that a plain call used; never NULL */
-    size_t turn;                       /* of replacement */
+    _Atomic uint64_t cpu_calls; /* written by its own thread only */
+    double untimed_ns; /* roughly what its calls with new shapes have taken since one was timed */
+    struct cached_shape *latest; /* that a plain call used; never NULL */
+    size_t turn;                 /* of replacement */
     struct table *table;
     struct device_set device_set;
     uint32_t foreign_devices; /* the application's driver contexts */
@@ -119,9 +129,9 @@ static inline bool cached_shape_is_for(const struct cached_shape *cached,
 }
 
 /* NULL if there is none. */
-static inline const struct cached_shape *thread_cache_find_shape(struct thread_cache *cache,
-                                                                 const xover_kernel *kernel,
-                                                                 const uint64_t *shape)
+static inline struct cached_shape *thread_cache_find_shape(struct thread_cache *cache,
+                                                           const xover_kernel *kernel,
+                                                           const uint64_t *shape)
 {
     if (cached_shape_is_for(cache->latest, kernel, shape))
         return cache->latest;

@@ -29,6 +29,7 @@ const struct world TWO_WAY = {
 
 int rig_set_up(void **state)
 {
+    setenv("XOVER_LEARN", "0", true); /* real calls would miss the made-up timings, and adapt */
     (void)state;
     const char *name = getenv("TEST_BACKEND");
     static char label[LABEL_BYTES];

@@ -8,3 +8,8 @@ endforeach()
 target_compile_definitions(test_choice_storing PRIVATE "PROGRAM=\"$<TARGET_FILE:planted_program>\"")
 add_dependencies(test_choice_storing planted_program)
 set_tests_properties(choice_threads PROPERTIES LABELS threads)
+
+if(TARGET call_rig)
+  xover_test(adapting SOURCES adapting.c LIBRARIES modelled_device call_rig
+    ENVIRONMENT TEST_BACKEND=modelled)
+endif()

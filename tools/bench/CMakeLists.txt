@@ -17,7 +17,7 @@ target_link_libraries(xover_blas_client PRIVATE xover_warnings ${CMAKE_DL_LIBS})
 add_executable(xover_planted_probe learning/probe.c)
 target_link_libraries(xover_planted_probe PRIVATE xover_planted)
 
-add_executable(xover_bench blas.cpp choices.cpp
+add_executable(xover_bench adapting.cpp blas.cpp choices.cpp
   dispatch.cpp kernels.cpp loops.cpp main.cpp overhead.cpp processes.cpp race.cpp report.cpp)
 add_dependencies(xover_bench xover_blas xover_command xover_open_probe xover_planted_probe)
 target_link_libraries(xover_bench

@@ -74,7 +74,7 @@ inline void check(xover_status status)
 
 /* A context on the benchmark's database. */
 struct Context {
-    explicit Context(const Settings &settings);
+    explicit Context(const Settings &settings, xover_learning learning = XOVER_LEARN_EXACT);
     Context(const Context &) = delete;
     ~Context();
     operator xover_context *() const
@@ -94,6 +94,7 @@ std::string output_of(const std::vector<std::string> &words);
 void bench_calibrate(const Settings &settings);
 void bench_open(const Settings &settings);
 void bench_dispatch(const Settings &settings);
+void bench_adapting(const Settings &settings);
 void bench_choices(const Settings &settings);
 void bench_kernels(const Settings &settings);
 void bench_one_file(const Settings &settings);

@@ -18,8 +18,9 @@ struct Section {
 const Section SECTIONS[] = {
     {"calibrate", bench_calibrate, nullptr}, {"open", bench_open, nullptr},
     {"dispatch", bench_dispatch, nullptr},   {"choices", bench_choices, nullptr},
-    {"kernels", bench_kernels, nullptr},     {"gemm", bench_gemm, nullptr},
-    {"preload", bench_preload, nullptr},     {"shapes", bench_predictions, nullptr},
+    {"adapting", bench_adapting, nullptr},   {"kernels", bench_kernels, nullptr},
+    {"gemm", bench_gemm, nullptr},           {"preload", bench_preload, nullptr},
+    {"shapes", bench_predictions, nullptr},
 #ifdef HAVE_ONE_FILE
     {"one_file", bench_one_file, nullptr},
 #else

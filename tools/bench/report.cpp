@@ -79,10 +79,11 @@ void throw_last_error()
     throw std::runtime_error(xover_last_error());
 }
 
-Context::Context(const Settings &settings)
+Context::Context(const Settings &settings, xover_learning learning)
 {
     xover_options options = {};
     options.struct_size = sizeof options;
+    options.learning = learning;
     options.database = settings.database.c_str();
     check(xover_open(&options, &ctx));
 }

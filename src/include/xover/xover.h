@@ -64,6 +64,15 @@ typedef enum xover_start {
     XOVER_START_MANUAL = 2      /* only when told */
 } xover_start;
 
+/* What is learned from the program's own calls. XOVER_LEARN=0 makes any of these XOVER_LEARN_OFF.
+ */
+typedef enum xover_learning {
+    XOVER_LEARN_EXACT =
+        0, /* choices learn; kernels without a tolerance adapt, and keep their bytes */
+    XOVER_LEARN_OFF = 1,    /* decisions depend only on the database */
+    XOVER_LEARN_INEXACT = 2 /* every kernel adapts, so a sum's last bits may change with the load */
+} xover_learning;
+
 typedef struct xover_options {
     size_t struct_size;
     const char *database; /* NULL: $XOVER_DB, the user's, then the system's; "": none */
@@ -72,6 +81,7 @@ typedef struct xover_options {
     xover_start start;
     uint32_t max_threads;    /* for one call on the CPU; 0: every core that the process may use */
     size_t max_device_bytes; /* that xover holds on each device; 0: three quarters of its memory */
+    xover_learning learning;
 } xover_options;
 
 /* Reads this machine's results and closes the database. Loads no driver and starts no thread.
@@ -110,8 +120,9 @@ typedef enum xover_counter {
     XOVER_COUNT_UPLOAD_BYTES = 4,
     XOVER_COUNT_DOWNLOADS = 5,
     XOVER_COUNT_DOWNLOAD_BYTES = 6,
-    XOVER_COUNT_WAITS = 7,    /* of the host for a device */
-    XOVER_COUNT_FALLBACKS = 8 /* calls that the device failed and the CPU took over */
+    XOVER_COUNT_WAITS = 7,      /* of the host for a device */
+    XOVER_COUNT_FALLBACKS = 8,  /* calls that the device failed and the CPU took over */
+    XOVER_COUNT_ADAPTATIONS = 9 /* times that live calls moved some sizes of a kernel to it */
 } xover_counter;
 
 /* A total since xover_open, for one device, one back end, or (NULL) all. Unknown names give 0. */
@@ -183,6 +194,13 @@ typedef enum xover_source {
     XOVER_SOURCE_FORCED = 3
 } xover_source;
 
+/* Whether live times, and not calibration, chose the candidate of a measured call. */
+typedef enum xover_adaptation {
+    XOVER_ADAPTATION_NONE = 0,
+    XOVER_ADAPTATION_MOVED = 1, /* it is faster while the calibrated one misses its prediction */
+    XOVER_ADAPTATION_EXPERIMENT = 2 /* it was tried for this call, to see whether it is */
+} xover_adaptation;
+
 typedef struct xover_decision {
     size_t struct_size;
     char device[16];    /* "cpu", "cuda:0" */
@@ -193,6 +211,9 @@ typedef struct xover_decision {
     double predicted_ns;                      /* upload + run + download; 0 if not measured */
     double upload_ns, run_ns, download_ns;
     double startup_ns; /* still owed on top, once */
+    xover_adaptation adaptation;
+    float
+        slowdown; /* with an adaptation, the calibrated candidate's live time over its predicted */
 } xover_decision;
 
 typedef struct xover_call_options {
@@ -213,9 +234,9 @@ XOVER_API xover_status xover_call(xover_context *ctx, const xover_kernel *kernel
                                   const uint64_t *shape, const xover_value *arguments,
                                   const xover_call_options *options);
 
-/* The decision for a shape once devices are started; runs nothing. `residency` is where the data
- * starts and must end: a device, or "host" or NULL. `options` are those of the call in question, so
- * nothing is put in their decision, event or pipeline; they may be NULL. */
+/* The calibrated decision for a shape once devices are started; runs nothing. `residency` is where
+ * the data starts and must end: a device, or "host" or NULL. `options` are those of the call in
+ * question, so nothing is put in their decision, event or pipeline; they may be NULL. */
 XOVER_API xover_status xover_decide(xover_context *ctx, const xover_kernel *kernel,
                                     const uint64_t *shape, const char *residency,
                                     const xover_call_options *options, xover_decision *out);
