@@ -155,10 +155,9 @@ void bench_one_file(const Settings &settings)
         if (!only.empty() && !std::count(only.begin(), only.end(), raced.name))
             continue;
         for (const xover_kernel *kernel : raced.kernels) {
-            if (xover_check(ctx, kernel) != XOVER_OK)
-                output_of({XOVER_COMMAND, "calibrate", "--db", own.database, "--module",
-                           ONE_FILE_MODULE, "--kernel", kernel->name, "--device", "cpu", "--budget",
-                           "20", "--quiet"});
+            output_of({XOVER_COMMAND, "calibrate", "--db", own.database, "--module",
+                       ONE_FILE_MODULE, "--kernel", kernel->name, "--device", "cpu", "--budget",
+                       "20", "--quiet"});
             check(xover_reload(ctx));
         }
         for (int n : raced.sides)
