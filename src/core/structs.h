@@ -6,7 +6,6 @@
 #include <string.h>
 #include <xover/choice.h>
 #include <xover/describe.h>
-#include <xover/tuner.h>
 
 /* What sizeof gave while `member` was the last. */
 #define SIZE_UP_TO(type, member)                                                   \
@@ -18,7 +17,6 @@ enum {
     FIRST_SIZE_xover_options = SIZE_UP_TO(xover_options, max_device_bytes),
     FIRST_SIZE_xover_call_options = SIZE_UP_TO(xover_call_options, pipeline),
     FIRST_SIZE_xover_decision = SIZE_UP_TO(xover_decision, startup_ns),
-    FIRST_SIZE_xover_calibrate_options = SIZE_UP_TO(xover_calibrate_options, user),
     FIRST_SIZE_xover_choice_options = SIZE_UP_TO(xover_choice_options, longest_experiment_s),
     FIRST_SIZE_xover_kernel = SIZE_UP_TO(xover_kernel, variant_count),
     FIRST_SIZE_xover_variant = SIZE_UP_TO(xover_variant, library_version)

@@ -2,7 +2,7 @@
 #include "tests/core/later_release.h"
 
 #include "src/core/description.h"
-#include "src/core/structs.h"
+#include "tuner/structs.h"
 
 size_t later_kernel_bytes(void)
 {

@@ -1,8 +1,8 @@
 /* A session's options, clock, progress and database. */
 #include "tuner/supervisor/session.h"
 
-#include "src/core/structs.h"
 #include "tuner/os/host.h"
+#include "tuner/structs.h"
 #include "tuner/worker/worker.h"
 
 #include <math.h>
