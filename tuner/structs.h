@@ -10,4 +10,7 @@ enum {
     FIRST_SIZE_xover_calibrate_options = SIZE_UP_TO(xover_calibrate_options, user)
 };
 
+PIN_FIXED(xover_extra_shape, 104);
+PIN_FIRST(xover_calibrate_options, 136);
+
 #endif

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-#define PIN(size, bytes, rule) _Static_assert(sizeof(void *) != 8 || (size) == (bytes), rule)
-#define PIN_FIXED(type, bytes) PIN(sizeof(type), bytes, #type " lies in arrays, so it cannot grow")
-#define PIN_FIRST(type, bytes) PIN(FIRST_SIZE_##type, bytes, #type " can grow only at its end")
-
 PIN_FIXED(xover_value, 24);
 PIN_FIXED(xover_dimension, 16);
 PIN_FIXED(xover_argument, 56);
@@ -17,13 +13,11 @@ PIN_FIXED(xover_series, 32);
 PIN_FIXED(xover_default, 24);
 PIN_FIXED(xover_parameter, 24);
 PIN_FIXED(xover_launch, 64);
-PIN_FIXED(xover_extra_shape, 104);
 PIN(sizeof(xover_pick), 32, "xover_pick is passed by value, so it cannot grow");
 
 PIN_FIRST(xover_options, 48);
 PIN_FIRST(xover_call_options, 56);
 PIN_FIRST(xover_decision, 520);
-PIN_FIRST(xover_calibrate_options, 136);
 PIN_FIRST(xover_choice_options, 224);
 PIN_FIRST(xover_kernel, 1624);
 PIN_FIRST(xover_variant, 592);

@@ -47,4 +47,8 @@ xover_status struct_write(const char *type, size_t first_size, size_t our_size, 
 xover_status kernel_read(const xover_kernel *given, size_t max_variants, xover_kernel *out,
                          xover_variant **variants);
 
+#define PIN(size, bytes, rule) _Static_assert(sizeof(void *) != 8 || (size) == (bytes), rule)
+#define PIN_FIXED(type, bytes) PIN(sizeof(type), bytes, #type " lies in arrays, so it cannot grow")
+#define PIN_FIRST(type, bytes) PIN(FIRST_SIZE_##type, bytes, #type " can grow only at its end")
+
 #endif
