@@ -1,5 +1,5 @@
 /* The functions of <xover/choice.h>. A call that is not a sample reads a few shared words, and
- * writes only its own thread's. */
+ * writes only its dice. */
 #include "src/runtime/choice.h"
 
 #include "src/core/status.h"
@@ -16,12 +16,23 @@ enum {
     PICK_START   /* the time, and above it the alternatives that have already failed this work */
 };
 enum {
-    TIME_BITS = 64 - MAX_ALTERNATIVES
+    TRIED_SHIFT = 64 - MAX_ALTERNATIVES
 };
-static const uint64_t TIME_MASK = (UINT64_C(1) << TIME_BITS) - 1;
+/* The header passes over a pick whose last word is 0, so that of a sample never is. */
+static const uint64_t IS_TIMED = UINT64_C(1) << (TRIED_SHIFT - 1);
+static const uint64_t TIME_MASK = (UINT64_C(1) << (TRIED_SHIFT - 1)) - 1;
+
+/* Samples are drawn by dice, since a fixed period could fall in step with the program's sizes.
+ * A thread finds its own by where its stack lies, because reaching thread-local storage from a
+ * shared library costs a third of a pick. Two that share one only slow each other. */
+enum {
+    DICE_BITS = 10
+};
+static struct {
+    _Alignas(64) _Atomic uint64_t state;
+} all_dice[1 << DICE_BITS];
 
 static _Thread_local struct {
-    uint64_t dice;              /* a fixed period could fall in step with the program's sizes */
     const xover_choice *failed; /* whose next pick is for the same work again; only compared */
     unsigned tried, last_tried; /* a bit for each alternative */
 } thread;
@@ -56,6 +67,29 @@ ALWAYS_INLINE xover_pick make_pick(const xover_choice *choice, struct sampled_ca
     return pick;
 }
 
+/* False if the call is to be a sample. */
+ALWAYS_INLINE bool look_up(const xover_choice *choice, struct sampled_call *sample)
+{
+    const unsigned stack_bits = 18;
+    uint64_t stack = (uintptr_t)__builtin_frame_address(0) >> stack_bits;
+    _Atomic uint64_t *state =
+        &all_dice[stack * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DICE_BITS)].state;
+    uint64_t dice =
+        atomic_load_explicit(state, memory_order_relaxed) * UINT64_C(6364136223846793005) + 1;
+    atomic_store_explicit(state, dice, memory_order_relaxed);
+    uint64_t answer = learner_answer(choice->learner, sample->key);
+    sample->alternative = answer_alternative(answer);
+    return __builtin_expect((dice >> 40 & (answer_period(answer) - 1)) != 0, 1);
+}
+
+/* Whether a look at the learner's answers is all that most calls need. */
+ALWAYS_INLINE bool is_plain(const xover_choice *choice, const struct range *range)
+{
+    return __builtin_expect(choice->learner && !range->is_pinned &&
+                                !atomic_load_explicit(&choice->has_failed, memory_order_relaxed),
+                            1);
+}
+
 /* Narrows a range's rule to what has not yet failed this work. */
 static uint64_t rule_after_failure(const struct range *range, unsigned *tried)
 {
@@ -70,45 +104,33 @@ static uint64_t rule_after_failure(const struct range *range, unsigned *tried)
 }
 
 NEVER_INLINE xover_pick pick_slowly(xover_choice *choice, const struct range *range, uint64_t key,
-                                    const double *shape)
+                                    const double *shape, bool was_looked_up)
 {
     unsigned tried = 0;
+    struct sampled_call sample = {.key = key};
     if (thread.failed == choice) {
         thread.failed = NULL;
         tried = thread.tried;
         key = (key & KEY_NUMBERS) | rule_after_failure(range, &tried);
+    } else if (!was_looked_up && choice->learner && !range->is_pinned && look_up(choice, &sample)) {
+        return make_pick(choice, sample, 0);
     }
-    struct sampled_call sample = {.key = key, .alternative = key_guess(key)};
+    sample = (struct sampled_call){.key = key, .alternative = key_guess(key)};
     if (!choice->learner)
         sample.alternative = ranges_stored_answer(choice->ranges, key, shape,
                                                   choice->stand_in.definition.dimension_count);
     else if (!range->is_pinned)
         sample = learner_pick(choice->learner, key);
     return make_pick(choice, sample,
-                     (uint64_t)tried << TIME_BITS |
-                         (sample.kind ? choice->clock() & TIME_MASK : 0));
-}
-
-/* False if the call is to be a sample, or needs more than a look at the answers. */
-ALWAYS_INLINE bool pick_quickly(const xover_choice *choice, const struct range *range,
-                                struct sampled_call *sample)
-{
-    uint64_t dice = thread.dice = thread.dice * UINT64_C(6364136223846793005) + 1;
-    if (__builtin_expect(thread.failed == choice, 0))
-        return false;
-    if (__builtin_expect(!choice->learner || range->is_pinned, 0)) {
-        sample->alternative = key_guess(sample->key);
-        return range->is_pinned || !choice->ranges->surface;
-    }
-    uint64_t answer = learner_answer(choice->learner, sample->key);
-    sample->alternative = answer_alternative(answer);
-    return __builtin_expect((dice >> 40 & (answer_period(answer) - 1)) != 0, 1);
+                     (uint64_t)tried << TRIED_SHIFT |
+                         (sample.kind ? IS_TIMED | (choice->clock() & TIME_MASK) : 0));
 }
 
 NEVER_INLINE xover_pick pick_size_slowly(xover_choice *choice, const struct range *range,
-                                         uint64_t key, double size)
+                                         uint64_t key, double size, bool was_looked_up)
 {
-    return pick_slowly(choice, range, key, (const double[MAX_NUMBERS]){size, 1, 1, 1});
+    return pick_slowly(choice, range, key, (const double[MAX_NUMBERS]){size, 1, 1, 1},
+                       was_looked_up);
 }
 
 xover_pick xover_choose(xover_choice *choice, double size)
@@ -118,9 +140,10 @@ xover_pick xover_choose(xover_choice *choice, double size)
     const struct range *range =
         range_at(atomic_load_explicit(&choice->ranges, memory_order_acquire), size);
     struct sampled_call sample = {.key = key_of_number(size, 0) | range->rule};
-    if (pick_quickly(choice, range, &sample))
+    bool looks_up = is_plain(choice, range);
+    if (looks_up && look_up(choice, &sample))
         return make_pick(choice, sample, 0);
-    return pick_size_slowly(choice, range, sample.key, size);
+    return pick_size_slowly(choice, range, sample.key, size, looks_up);
 }
 
 xover_pick xover_choose_shape(xover_choice *choice, const double *shape)
@@ -136,9 +159,10 @@ xover_pick xover_choose_shape(xover_choice *choice, const double *shape)
     const struct range *range =
         range_at(atomic_load_explicit(&choice->ranges, memory_order_acquire), size);
     sample.key |= range->rule;
-    if (pick_quickly(choice, range, &sample))
+    bool looks_up = is_plain(choice, range);
+    if (looks_up && look_up(choice, &sample))
         return make_pick(choice, sample, 0);
-    return pick_slowly(choice, range, sample.key, shape);
+    return pick_slowly(choice, range, sample.key, shape, looks_up);
 }
 
 /* A pick's parts. `choice` is NULL if it is of no choice, or its index has been spoiled. */
@@ -172,7 +196,7 @@ NEVER_INLINE void record(int index, uint64_t address, uint64_t sample, uint64_t 
         journal_append(done.choice->journal, done.sample, (double)(done.end_ns - done.start_ns));
 }
 
-void xover_done(xover_pick pick)
+void(xover_done)(xover_pick pick)
 {
     if (__builtin_expect(pick.opaque[PICK_SAMPLE] > KEY_ALL, 0))
         record(pick.index, pick.opaque[PICK_CHOICE], pick.opaque[PICK_SAMPLE],
@@ -187,9 +211,10 @@ void xover_failed(xover_pick pick)
         return;
     const struct definition *definition = &failed.choice->stand_in.definition;
     log_line(LOG_INFO, "%s: %s failed", definition->name, definition->alternatives[pick.index]);
+    failed.choice->has_failed = true;
     thread.failed = failed.choice;
     thread.last_tried = 1U << pick.index;
-    thread.tried = (unsigned)(pick.opaque[PICK_START] >> TIME_BITS) | thread.last_tried;
+    thread.tried = (unsigned)(pick.opaque[PICK_START] >> TRIED_SHIFT) | thread.last_tried;
     if (failed.choice->learner)
         learner_record_failure(failed.choice->learner, failed.sample,
                                (double)(failed.end_ns - failed.start_ns));

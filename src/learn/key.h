@@ -33,8 +33,8 @@ static inline uint64_t key_of_number(double number, size_t place)
         DOUBLE_FRACTION_BITS = 52,
         DOUBLE_BIAS = 1023
     };
-    number = number > 1 ? number : 1;
-    number = number < KEY_LARGEST_NUMBER ? number : KEY_LARGEST_NUMBER;
+    if (__builtin_expect(!(number >= 1 && number <= KEY_LARGEST_NUMBER), 0))
+        number = number > 1 ? KEY_LARGEST_NUMBER : 1;
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
     return ((bits >> (DOUBLE_FRACTION_BITS - KEY_FRACTION_BITS)) -

@@ -40,7 +40,7 @@ void ranges_destroy(struct ranges *ranges); /* and the older ones; accepts NULL 
 static inline const struct range *range_at(const struct ranges *ranges, double size)
 {
     const struct range *range = ranges->of;
-    for (size_t left = ranges->count; left > 1; left -= left / 2)
+    for (size_t left = ranges->count; __builtin_expect(left > 1, 0); left -= left / 2)
         range = size >= range[left / 2].min_size ? range + left / 2 : range;
     return range;
 }

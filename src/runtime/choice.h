@@ -8,6 +8,7 @@
 struct xover_choice {
     _Atomic(struct ranges *) ranges;
     struct learner *learner; /* NULL if learning is off */
+    _Atomic bool has_failed; /* ever, so that a thread may be due to pick another */
     uint64_t (*clock)(void); /* in nanoseconds; tests and benchmarks put their own here */
     char *journal;           /* its path under `xover calibrate -- PROGRAM`; else NULL */
     int forced;              /* by XOVER_CHOOSE; else NONE */

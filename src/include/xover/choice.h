@@ -62,6 +62,14 @@ XOVER_API xover_pick xover_choose_shape(xover_choice *choice, const double *shap
 /* Says that the work has finished, and is not merely queued. Any thread may say so. */
 XOVER_API void xover_done(xover_pick pick);
 
+/* Most picks are not timed, and need no call. */
+static inline void xover_done_(xover_pick pick)
+{
+    if (pick.opaque[2])
+        xover_done(pick);
+}
+#define xover_done(pick) xover_done_(pick)
+
 /* Says instead that it failed. This thread's next pick is another alternative, if one can take the
  * size, and the work is done again with that. The failed one is retried rarely. */
 XOVER_API void xover_failed(xover_pick pick);
