@@ -17,6 +17,7 @@ if(TWO_SORTS_CUDA)
 endif()
 if(TWO_SORTS_CUDA AND CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
+  set_target_properties(two_sorts PROPERTIES CUDA_ARCHITECTURES OFF) # the compiler's default
   target_sources(two_sorts PRIVATE cuda_sort.cu)
   target_compile_definitions(two_sorts PRIVATE HAVE_CUDA)
 endif()

@@ -175,7 +175,7 @@ static void a_move_is_told_with_its_cause(void **state)
     assert_string_equal(ran.device, "cpu");
     assert_int_equal(ran.source, XOVER_SOURCE_MEASURED);
     assert_int_equal(ran.adaptation, XOVER_ADAPTATION_MOVED);
-    assert_near(ran.slowdown, 20, 4);
+    assert_near((double)ran.slowdown, 20, 4);
     assert_int_equal(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, NULL), 1);
     for (int i = 0; i < 100 && ran.adaptation == XOVER_ADAPTATION_MOVED; i++)
         time_call(ctx, LARGE, CALL(.decision = &ran));
