@@ -99,15 +99,15 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
 #define REALS(numbers) numbers
 #define PAIRS(numbers) "2 * (" numbers ")"
 
-#define TILED_VARIANT(routine, unit, unit_needed)                              \
-    {.name = #unit,                                                            \
-     .backend = XOVER_CPU,                                                     \
-     .version = routine##_version_##unit,                                      \
-     .vector_unit = (unit_needed),                                             \
-     .parameters = {[TILE_H] = {.name = "tile_h", .values = "384, 96"},        \
+#define TILED_VARIANT(routine, unit, unit_needed)                         \
+    {.name = #unit,                                                       \
+     .backend = XOVER_CPU,                                                \
+     .version = routine##_version_##unit,                                 \
+     .vector_unit = (unit_needed),                                        \
+     .parameters = {[TILE_H] = {.name = "tile_h", .values = "384, 96"},   \
                     [TILE_W] = {.name = "tile_w", .values = "1024, 64"}}, \
-     .function = routine##_##unit,                                             \
-     .items = "ceil_div(m, tile_h) * ceil_div(n, tile_w)",                     \
+     .function = routine##_##unit,                                        \
+     .items = "ceil_div(m, tile_h) * ceil_div(n, tile_w)",                \
      .tile_items = "1"},
 
 #define ALONG_K_VARIANT(routine, real, unit, unit_needed)  \
@@ -196,7 +196,7 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
                    {"shallow", "k = 2, m = sqrt(size / k), n = m", CUBE(32), 2 * 2048 * 2048}}, \
         .defaults = {{"m * n * k < 1048576", "cpu", "threads=1"},                               \
                      {"m * n < 262144", "cpu", "tile_h=96 tile_w=64"},                          \
-                     {"m * n < 16777216", "cpu", "tile_h=384 tile_w=64"},                      \
+                     {"m * n < 16777216", "cpu", "tile_h=384 tile_w=64"},                       \
                      {NULL, "cpu", "tile_h=384 tile_w=1024"}},                                  \
         .variants = routine##_variants,                                                         \
         .variant_count = XOVER_COUNT(routine##_variants)}

@@ -1,4 +1,5 @@
 """Checks NumPy's matrix products against einsum's own loops, which call no BLAS."""
+
 import numpy as np
 
 
