@@ -66,9 +66,9 @@ static void plant_winning_cblas(void)
 static void set_limit(int resource, rlim_t value)
 {
     struct rlimit limit;
-    assert_int_equal(getrlimit(resource, &limit), 0);
+    assert_int_equal(getrlimit((unsigned)resource, &limit), 0);
     limit.rlim_cur = value;
-    assert_int_equal(setrlimit(resource, &limit), 0);
+    assert_int_equal(setrlimit((unsigned)resource, &limit), 0);
 }
 
 static void assert_cblas_is_passed_over(const char *reason)

@@ -75,10 +75,10 @@ static void expect_no_start(const char *cause)
 static void with_limit(int resource, rlim_t value, void (*expect)(const char *), const char *cause)
 {
     struct rlimit limit;
-    assert_int_equal(getrlimit(resource, &limit), 0);
-    assert_int_equal(setrlimit(resource, &(struct rlimit){value, limit.rlim_max}), 0);
+    assert_int_equal(getrlimit((unsigned)resource, &limit), 0);
+    assert_int_equal(setrlimit((unsigned)resource, &(struct rlimit){value, limit.rlim_max}), 0);
     expect(cause);
-    assert_int_equal(setrlimit(resource, &limit), 0);
+    assert_int_equal(setrlimit((unsigned)resource, &limit), 0);
 }
 
 static void with_little_room(void (*expect)(const char *))
