@@ -93,11 +93,12 @@ double plan_series_top(const struct plan *plan, const struct plan_series *series
 static double group_ns(const struct plan *plan, const struct site *site, size_t group)
 {
     double ns = INFINITY;
-    for (const struct plan_entry *each = site->results; each < site->results + site->result_count;
-         each++)
+    for (size_t k = 0; k < site->result_count; k++) {
+        const struct plan_entry *each = &site->results[k];
         if (!each->resident && (group == SIZE_MAX || each->candidate.group == group) &&
             !plan_is_rejected(plan, each->candidate))
             ns = fmin(ns, each->time.ns);
+    }
     return ns;
 }
 

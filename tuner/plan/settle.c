@@ -68,11 +68,12 @@ static double best_rival_ns(const struct plan *plan, const struct site *site,
 {
     double best_ns = INFINITY;
     size_t device = plan->groups[result->candidate.group].device;
-    for (const struct plan_entry *rival = site->results; rival < site->results + site->result_count;
-         rival++)
+    for (size_t k = 0; k < site->result_count; k++) {
+        const struct plan_entry *rival = &site->results[k];
         if (rival != result && rival->resident == result->resident &&
             (!rival->resident || plan->groups[rival->candidate.group].device == device))
             best_ns = fmin(best_ns, rival->time.ns);
+    }
     bool is_alone = result->resident && !plan_result(site, result->candidate, false);
     for (size_t other = 0; is_alone && isinf(best_ns) && other < plan->device_count; other++)
         best_ns = other == device ? best_ns : site->best_ns[other];
@@ -102,8 +103,8 @@ static bool is_doubted(const struct plan *plan, const struct site *site,
 static void gather_spikes(const struct plan *plan, const struct site *site,
                           const struct roster *roster, struct batch *batch)
 {
-    for (const struct plan_entry *result = site->results;
-         result < site->results + site->result_count; result++) {
+    for (size_t k = 0; k < site->result_count; k++) {
+        const struct plan_entry *result = &site->results[k];
         bool contends = false;
         for (size_t i = 0; i < roster->count; i++)
             contends |= same_candidate(roster->contenders[i], result->candidate);
