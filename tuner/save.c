@@ -1,6 +1,6 @@
 /* xover_save. */
 #include "src/core/status.h"
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 #include "tuner/choice_results.h"
 
 #include <xover/tuner.h>

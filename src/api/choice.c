@@ -1,6 +1,6 @@
 /* The functions of <xover/choice.h>. A call that is not a sample reads a few shared words, and
  * writes only its dice. */
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 
 #include "src/core/status.h"
 #include "src/core/structs.h"

@@ -5,7 +5,7 @@
 #include "src/os/fork.h"
 #include "src/os/trace.h"
 #include "src/runtime/adapter.h"
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 
 #include <stdlib.h>
 #include <string.h>

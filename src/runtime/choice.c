@@ -1,5 +1,5 @@
 /* Makes a context's choices, and keeps them in step with its database. */
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 
 #include "src/core/status.h"
 #include "src/core/text.h"

@@ -4,7 +4,7 @@
 #include "src/os/fork.h"
 #include "src/os/trace.h"
 #include "src/runtime/adapter.h"
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 
 #include <stdlib.h>
 

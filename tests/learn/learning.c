@@ -2,7 +2,7 @@
 #include "tests/learn/support.h"
 
 #include "src/learn/state.h"
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 
 static xover_context *ctx;
 

@@ -1,7 +1,7 @@
 /* One choice under many threads, reloads, saves and forks. Also run under ThreadSanitizer. */
 #include "tests/learn/support.h"
 
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 
 #include <xover/tuner.h>
 

@@ -1,7 +1,7 @@
 /* Runs a planted program. */
 #include "tools/bench/learning/planted.h"
 
-#include "src/runtime/choice.h"
+#include "src/runtime/choice_state.h"
 
 #include <math.h>
 

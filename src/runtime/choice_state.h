@@ -1,6 +1,6 @@
 /* The choices that a context holds. */
-#ifndef XOVER_RUNTIME_CHOICE_H
-#define XOVER_RUNTIME_CHOICE_H
+#ifndef XOVER_RUNTIME_CHOICE_STATE_H
+#define XOVER_RUNTIME_CHOICE_STATE_H
 
 #include "src/learn/ranges.h"
 #include "src/runtime/context.h"
