@@ -53,7 +53,10 @@ size_t part_list_needs(const struct part *part, struct need needs[XOVER_MAX_ARGU
 static double credit(_Atomic uint64_t *forgone_ns, const struct choice *taken,
                      const struct choice *better)
 {
-    uint64_t saving_ns = (uint64_t)fmin(fmax(choice_ns(taken) - choice_ns(better), 0), 0x1p60);
+    /* Until the better one can be taken, the call also misses the CPU's short cut. */
+    const double detour_ns = better->device_id == CPU_ID && !better->is_ready ? 2000 : 0;
+    uint64_t saving_ns =
+        (uint64_t)fmin(fmax(choice_ns(taken) - choice_ns(better), 0) + detour_ns, 0x1p60);
     return (double)(atomic_fetch_add(forgone_ns, saving_ns) + saving_ns);
 }
 

@@ -129,6 +129,28 @@ static void a_device_starts_once_the_savings_forgone_repay_it(void **state)
     xover_close(ctx);
 }
 
+/* It saves 50 ns a call, and takes 200 us to start. Waiting for 4,000 calls would cost far more. */
+static void a_library_on_the_cpu_starts_once_waiting_has_cost_as_much(void **state)
+{
+    (void)state;
+    struct world world = TWO_WAY;
+    world.variant_startup_ns = 2e5;
+    world.lines[0] = (struct line){false, "threads=1", 150, 0};
+    world.lines[1] = (struct line){false, "cblas", 100, 0};
+    world.lines[2].fixed_ns = 0;
+    rig_plant(xover_sgemm_kernel(), world);
+    xover_context *ctx = OPEN();
+    float a[64] = {0}, c[64];
+    xover_decision decision = {.struct_size = sizeof decision};
+    int calls = 0;
+    for (; calls < 1000 && strcmp(decision.schedule, "cblas") != 0; calls++)
+        assert_ok(xover_sgemm_with(ctx, XOVER_ROW_MAJOR, XOVER_NO_TRANSPOSE, XOVER_NO_TRANSPOSE, 8,
+                                   8, 8, 1, xover_rows(a, 32), xover_rows(a, 32), 0,
+                                   xover_rows(c, 32), CALL(.decision = &decision)));
+    assert_in_range(calls, 90, 110);
+    xover_close(ctx);
+}
+
 static void a_manual_context_starts_nothing_until_warmed(void **state)
 {
     (void)state;
@@ -310,6 +332,7 @@ int main(void)
         RIG_TEST(the_cost_is_given_in_parts_and_depends_on_residency),
         RIG_TEST(slower_downloads_change_the_choice_after_a_reload),
         RIG_TEST(a_device_starts_once_the_savings_forgone_repay_it),
+        RIG_TEST(a_library_on_the_cpu_starts_once_waiting_has_cost_as_much),
         RIG_TEST(a_manual_context_starts_nothing_until_warmed),
         RIG_TEST(a_background_start_leaves_the_call_that_asked_on_the_cpu),
         RIG_TEST(devices_can_be_restricted_at_any_time),

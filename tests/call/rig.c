@@ -171,8 +171,10 @@ void rig_plant(const xover_kernel *kernel, struct world world)
     size_t count = 0, choice_count;
     struct store *store = open_store(&world);
     assert_ok(description_create(kernel, &description));
-    for (; count < MAX_LINES && world.lines[count].fixed_ns > 0; count++)
+    for (; count < MAX_LINES && world.lines[count].fixed_ns > 0; count++) {
         contenders[count] = plant_line(description, &world.lines[count], &planted[count]);
+        contenders[count].startup_ns = world.variant_startup_ns;
+    }
     for (size_t i = 0; i < description->variant_count; i++)
         variants[i] =
             (struct store_variant){backend_name(kernel->variants[i].backend),

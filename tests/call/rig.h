@@ -60,6 +60,7 @@ struct planted_verdict {
 struct world {
     const char *profile;
     double device_startup_ns;
+    double variant_startup_ns; /* of each that has any setting up to do */
     double transfer_ns, upload_ns_per_byte, download_ns_per_byte;
     bool shares_for_free;
     struct line lines[4];               /* up to the first without a fixed_ns */

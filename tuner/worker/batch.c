@@ -77,7 +77,9 @@ static xover_status prepare_dispatched(struct worker *worker, struct timed_call 
         return status;
     timed->is_cpu = strcmp(decision->device, "cpu") == 0;
     timed->streams = schedule_streams(worker, decision->variant, decision->parameters);
-    return timed->is_cpu ? XOVER_OK : xover_warm(worker->dispatcher, kernel, decision->device);
+    return decision->startup_ns > 0 || !timed->is_cpu
+               ? xover_warm(worker->dispatcher, kernel, decision->device)
+               : XOVER_OK;
 }
 
 static xover_status prepare_pinned(struct batch *batch, struct timed_call *timed,
