@@ -14,6 +14,8 @@
 #define OUTSIDER_CHANCE_RATIO 0.85
 /* So is a time this many times that of a larger size. */
 #define REVERSAL_RATIO 2.0
+/* In doublings, of proportions and alignment. Neighbours along any built-in series are closer. */
+#define UNLIKE_DISTANCE 3.0f
 
 /* The compared host times that the noise cannot tell from the best, if that noise is large. */
 static void gather_open_race(const struct plan *plan, const struct site *site, struct batch *batch)
@@ -46,13 +48,24 @@ static void gather_open_race(const struct plan *plan, const struct site *site, s
     batch->count = is_open ? batch->count : 0;
 }
 
+/* A shape of quite other proportions takes another time for its size, and that is no spike. */
+static struct point if_alike(const struct plan *plan, const struct site *site, struct point point)
+{
+    if (!point.site)
+        return point;
+    float distance =
+        position_distance(plan->problem.dimension_count, &site->position, &point.site->position);
+    bool is_alike = distance <= hypotf(size_distance(site, point.site), UNLIKE_DISTANCE);
+    return is_alike ? point : (struct point){0};
+}
+
 /* What the candidate's times at the sizes on both sides say of this one; INFINITY if nothing. */
 static double smooth_ns(const struct plan *plan, const struct site *site,
                         const struct plan_entry *result)
 {
     struct curve curve = {.candidate = &result->candidate, .resident = result->resident};
-    struct point low = plan_point_below(plan, site, &curve);
-    struct point high = plan_point_above(plan, site, &curve);
+    struct point low = if_alike(plan, site, plan_point_below(plan, site, &curve));
+    struct point high = if_alike(plan, site, plan_point_above(plan, site, &curve));
     if (!high.site)
         return low.site ? low.ns * site_size(site) / low.size : INFINITY;
     if (!low.site || low.size == high.size)
@@ -89,7 +102,7 @@ static bool is_doubted(const struct plan *plan, const struct site *site,
         return false;
     /* The dispatcher draws a contender's curve through every time, even one that loses. */
     struct curve curve = {.candidate = &result->candidate, .resident = result->resident};
-    struct point above = plan_point_above(plan, site, &curve);
+    struct point above = if_alike(plan, site, plan_point_above(plan, site, &curve));
     if (contends && above.site && result->time.ns > REVERSAL_RATIO * above.ns)
         return true;
     double rival_ns = best_rival_ns(plan, site, result);
