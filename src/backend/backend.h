@@ -92,6 +92,7 @@ struct backend {
      * from the start and survives fork. It has no queue, and only the functions for callbacks. */
     bool is_host;
     bool has_addresses; /* its memory handles are addresses, to which an offset can be added */
+    bool shares_events; /* a queue can follow an event of another of its devices */
     bool
         compiles_at_launch; /* a driver may compile at a first launch, and again for a large grid */
     bool image_needs_driver; /* a compiled image is good only with the driver that made it */

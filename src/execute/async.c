@@ -82,8 +82,29 @@ static struct device_state *resident_device(const struct task *task)
     return device_id == CPU_ID ? NULL : task->ctx->devices.of[device_id];
 }
 
-/* Gives the run a queue on the device that is behind the earlier calls there. */
-static xover_status queue_in_order(struct task *task, struct device_state *device)
+/* Finds the devices whose latest call the next one on `device` must follow. False if a queue there
+ * cannot wait for one of them. Polling also shows that another device's event is still good. */
+static bool find_leaders(xover_context *ctx, const struct device_state *device, uint32_t *out)
+{
+    *out = 0;
+    for (size_t id = 0; id < ctx->devices.count; id++) {
+        const struct async_order *order = &ctx->async_orders[id];
+        const struct device_state *other = ctx->devices.of[id];
+        bool is_done = false;
+        if (order->ticket <= ctx->calls.finished ||
+            order->ticket < ctx->async_orders[device->id].ticket ||
+            (other != device &&
+             (other->driver->poll_event(other->handle, order->event->handle, &is_done) || is_done)))
+            continue;
+        if (other != device && !(other->driver == device->driver && device->driver->shares_events))
+            return false;
+        *out |= device_bit(id);
+    }
+    return true;
+}
+
+/* Gives the run a queue on the device that is behind the earlier calls. */
+static xover_status queue_in_order(struct task *task, struct device_state *device, uint32_t leaders)
 {
     struct async_order *order = &task->ctx->async_orders[device->id];
     struct run *run = &task->run;
@@ -94,11 +115,13 @@ static xover_status queue_in_order(struct task *task, struct device_state *devic
         if (!status)
             run_share_queue(run, device, order->queue->handle, false);
     }
-    if (status || task->ctx->calls.finished >= order->ticket ||
-        order->event_queue == run->queues[device->id].handle)
-        return status;
-    return device->driver->follow(device->handle, run->queues[device->id].handle,
-                                  order->event->handle);
+    if (!status && order->event_queue == run->queues[device->id].handle)
+        leaders &= ~device_bit(device->id);
+    for (; leaders && !status; leaders &= leaders - 1)
+        status =
+            device->driver->follow(device->handle, run->queues[device->id].handle,
+                                   task->ctx->async_orders[first_device(leaders)].event->handle);
+    return status;
 }
 
 static void become_latest(const struct task *task, uint64_t ticket)
@@ -113,16 +136,16 @@ static void become_latest(const struct task *task, uint64_t ticket)
     }
 }
 
-/* Enqueues a planned call, whose turn it is. Unless it is resident on a device, it involves the
- * host, and so waits for the earlier ones. */
-static void launch(xover_event *event, struct device_state *resident)
+/* Enqueues a planned call, whose turn it is. Unless it is resident on a device that can follow the
+ * earlier ones, the host waits for them. */
+static void launch(xover_event *event, struct device_state *resident, uint32_t leaders)
 {
     struct jobs *calls = &event->ctx->calls;
     struct task *task = event->task;
     xover_status status = event->status;
     task->earlier_call = event->job.ticket - 1;
     if (!status && resident)
-        status = queue_in_order(task, resident);
+        status = queue_in_order(task, resident, leaders);
     else if (!status)
         jobs_wait(calls, task->earlier_call);
     if (!status)
@@ -177,8 +200,11 @@ static void submit(xover_event *event)
         event->status = status == XOVER_ERROR_CANCELLED ? XOVER_OK : status;
     }
     struct device_state *resident = event->is_planned ? resident_device(task) : NULL;
+    uint32_t leaders = 0;
+    if (resident && !find_leaders(event->ctx, resident, &leaders))
+        resident = NULL;
     if (has_wrapped || resident || event->status)
-        launch(event, resident);
+        launch(event, resident, leaders);
     else
         jobs_defer(calls, &event->job);
 }

@@ -1,6 +1,8 @@
 /* Asynchronous calls on device memory: their order, and what their events stand for. */
 #include "tests/call/rig.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 enum {
@@ -132,6 +134,54 @@ static void calls_on_different_queues_run_in_the_order_made(void **state)
     rig_memory_destroy(&other);
 }
 
+static atomic_bool is_gate_open;
+
+static void *open_gate_soon(void *gate)
+{
+    usleep(50000);
+    is_gate_open = true;
+    open_gate(gate);
+    return NULL;
+}
+
+static void calls_in_different_driver_contexts_run_in_the_order_made(void **state)
+{
+    (void)state;
+    xover_context *ctx = open_warm();
+    struct rig_memory one = rig_memory_create_apart(BYTES), other = rig_memory_create(BYTES);
+    xover_value first = wrap(ctx, &one), second = wrap(ctx, &other);
+    assert_ok(xover_event_wait(add_later(ctx, first, 0, first)));
+    static _Alignas(4096) int32_t landing[1024];
+    pthread_t opener = {0};
+    void *pin = NULL;
+    if (rig_backend == XOVER_OPENCL) {
+        assert_int_equal(pthread_create(&opener, NULL, open_gate_soon, close_gate(&one)), 0);
+    } else {
+        /* A driver's queue lags, and the simulated one's runs only when something waits for it. */
+        assert_ok(backend_of(rig_backend)->pin(one.device, landing, sizeof landing, &pin));
+        rig_memory_enqueue_write(&one, counting);
+        assert_ok(
+            backend_of(rig_backend)
+                ->download(one.device, one.queue,
+                           &(struct transfer){landing, BYTES, one.memory, BYTES, BYTES, 1, 0}));
+    }
+    uint64_t waits = xover_count(ctx, XOVER_COUNT_WAITS, NULL);
+    add_later(ctx, first, 1, first);
+    add_later(ctx, second, 1, second);
+    rig_memory_read(&other, result);
+    if (rig_backend == XOVER_OPENCL) {
+        assert_true(is_gate_open);
+        pthread_join(opener, NULL);
+    } else {
+        assert_counts_from(landing, N, 0);
+        assert_int_equal(xover_count(ctx, XOVER_COUNT_WAITS, NULL), waits);
+        backend_of(rig_backend)->unpin(one.device, pin);
+    }
+    xover_close(ctx);
+    rig_memory_destroy(&one);
+    rig_memory_destroy(&other);
+}
+
 static void calls_on_the_host_and_on_a_queue_run_in_the_order_made(void **state)
 {
     (void)state;
@@ -175,6 +225,7 @@ int main(void)
         RIG_TEST(queuing_on_device_memory_takes_no_thread_and_no_wait),
         RIG_TEST(an_event_stands_for_its_call_and_not_for_later_work),
         RIG_TEST(calls_on_different_queues_run_in_the_order_made),
+        RIG_TEST(calls_in_different_driver_contexts_run_in_the_order_made),
         RIG_TEST(calls_on_the_host_and_on_a_queue_run_in_the_order_made),
         RIG_TEST(calls_that_are_never_awaited_do_not_hoard_device_memory),
     };

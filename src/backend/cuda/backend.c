@@ -96,6 +96,7 @@ static void leave(struct device *device)
 
 const struct backend cuda_backend = {
     .has_addresses = true,
+    .shares_events = true,
     .list = cuda_list,
     .locate = cuda_locate,
     .open = open_device,
