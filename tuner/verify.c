@@ -1,14 +1,12 @@
 /* Runs a trial on a candidate, with guard bytes in whichever memory it writes. */
 #include "tuner/verify.h"
 
+#include "src/api/buffer.h"
 #include "src/api/inspect.h"
 #include "src/core/status.h"
 #include "tuner/inputs.h"
 #include "tuner/labels.h"
 #include "tuner/trial.h"
-
-#include <xover/cuda.h>
-#include <xover/opencl.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,13 +86,11 @@ static xover_status upload_block(const struct verifier *verifier, const struct t
         status = verifier->backend->upload(verifier->device, verifier->queue, transfer);
     if (status != XOVER_OK)
         return status;
-    if (verifier->kind == XOVER_OPENCL)
-        return xover_buffer_wrap_opencl(verifier->ctx, transfer->memory, extent->row_bytes,
-                                        extent->rows, array->stride, verifier->queue,
-                                        &block->buffer);
-    return xover_buffer_wrap_cuda(
-        verifier->ctx, (void *)((uintptr_t)transfer->memory + array->offset), extent->row_bytes,
-        extent->rows, array->stride, verifier->queue, &block->buffer);
+    void *memory = (void *)((uintptr_t)transfer->memory + array->offset - skipped);
+    struct region layout = {
+        .row_bytes = extent->row_bytes, .rows = extent->rows, .stride = array->stride};
+    return wrap_device("verifying", verifier->ctx, verifier->kind, "memory", memory, layout,
+                       verifier->queue, &block->buffer);
 }
 
 static xover_status run_on_blocks(const struct verifier *verifier, struct pinned_call *call,

@@ -1,4 +1,6 @@
 /* What the application does with buffers and host memory. */
+#include "src/api/buffer.h"
+
 #include "src/core/status.h"
 #include "src/memory/run.h"
 #include "src/runtime/context.h"
@@ -44,11 +46,12 @@ xover_status xover_buffer_wrap(xover_context *ctx, void *data, size_t row_bytes,
     return status ? status : buffer_create(ctx, &ctx->memory, STORAGE_HOST, &layout, out);
 }
 
-static xover_status wrap_device(const char *function, xover_context *ctx, xover_backend backend,
-                                const char *name, void *handle, struct region layout, void *queue,
-                                xover_buffer **out)
+xover_status wrap_device(const char *function, xover_context *ctx, xover_backend backend,
+                         const char *name, void *handle, struct region layout, void *queue,
+                         xover_buffer **out)
 {
     size_t span;
+    layout.begin = backend_of(backend)->has_addresses ? (uintptr_t)handle : 0;
     xover_status status = check_layout(function, ctx, &layout, &span, out);
     if (status)
         return status;
@@ -62,8 +65,7 @@ xover_status xover_buffer_wrap_cuda(xover_context *ctx, void *pointer, size_t ro
                                     xover_buffer **out)
 {
     return wrap_device(__func__, ctx, XOVER_CUDA, "pointer", pointer,
-                       (struct region){NULL, (uintptr_t)pointer, row_bytes, rows, stride}, stream,
-                       out);
+                       (struct region){NULL, 0, row_bytes, rows, stride}, stream, out);
 }
 
 xover_status xover_buffer_wrap_opencl(xover_context *ctx, struct _cl_mem *memory, size_t row_bytes,

@@ -34,8 +34,9 @@ static void add_device(struct session *session, xover_backend backend, size_t in
     struct found_device device = {
         .backend = backend, .index = index, .info = *info, .first_twin = place, .card = place};
     label_write(backend, index, device.label);
-    if (!info->usable) {
-        add_unusable(session, device.label, info->name, info->reason)->is_gpu = info->is_gpu;
+    if (!info->usable || place == SNAPSHOT_MAX_DEVICES) {
+        const char *reason = info->usable ? "the database holds no more devices" : info->reason;
+        add_unusable(session, device.label, info->name, reason)->is_gpu = info->is_gpu;
         return;
     }
     if (*info->pci_address)
@@ -83,11 +84,11 @@ static void add_listed(struct session *session, xover_backend backend, enum outc
     add_unusable(session, backend_name(backend), "", reason);
 }
 
-static void add_broken_icd(struct session *session, const char *path)
+static void add_broken_icd(struct session *session, xover_backend backend, const char *path)
 {
     char reason[CAUSE_BYTES] = "";
     text_append(reason, sizeof reason, "when loaded, it %s", session->death.reason);
-    add_unusable(session, "opencl", path, reason)->is_broken_icd = true;
+    add_unusable(session, backend_name(backend), path, reason)->is_broken_icd = true;
 }
 
 static bool show_only(struct session *session, char (*paths)[OS_PATH_BYTES], const bool *is_shown,
@@ -101,7 +102,8 @@ static bool show_only(struct session *session, char (*paths)[OS_PATH_BYTES], con
 }
 
 /* Leaves the session's workers seeing what an application does, less the broken ICDs. */
-static void probe_each_icd(struct session *session, char (*paths)[OS_PATH_BYTES], size_t count)
+static void probe_each_icd(struct session *session, xover_backend backend,
+                           char (*paths)[OS_PATH_BYTES], size_t count)
 {
     bool is_sound[MAX_ICDS];
     bool is_any_broken = false;
@@ -110,13 +112,13 @@ static void probe_each_icd(struct session *session, char (*paths)[OS_PATH_BYTES]
         is_shown[i] = true;
         if (!show_only(session, paths, is_shown, count))
             return;
-        enum outcome outcome = ask_for_list(session, XOVER_OPENCL);
+        enum outcome outcome = ask_for_list(session, backend);
         is_sound[i] = outcome != OUTCOME_DIED;
         is_any_broken = is_any_broken || !is_sound[i];
         if (!is_sound[i])
-            add_broken_icd(session, paths[i]);
+            add_broken_icd(session, backend, paths[i]);
         else if (outcome == OUTCOME_ANSWERED && session->reply.status != XOVER_OK)
-            add_unusable(session, "opencl", paths[i], session->reply.message);
+            add_unusable(session, backend_name(backend), paths[i], session->reply.message);
     }
     if (is_any_broken)
         show_only(session, paths, is_sound, count);
@@ -124,7 +126,7 @@ static void probe_each_icd(struct session *session, char (*paths)[OS_PATH_BYTES]
         icd_folder_remove(session->icd_folder);
 }
 
-static void find_opencl(struct session *session)
+static void find_through_icds(struct session *session, xover_backend backend)
 {
     char(*paths)[OS_PATH_BYTES] = malloc(MAX_ICDS * sizeof *paths);
     if (!paths) {
@@ -133,12 +135,12 @@ static void find_opencl(struct session *session)
     }
     size_t count = os_opencl_icds(paths, MAX_ICDS);
     if (count > 1)
-        probe_each_icd(session, paths, count);
-    enum outcome outcome = ask_for_list(session, XOVER_OPENCL);
+        probe_each_icd(session, backend, paths, count);
+    enum outcome outcome = ask_for_list(session, backend);
     if (count == 1 && outcome == OUTCOME_DIED)
-        add_broken_icd(session, paths[0]);
+        add_broken_icd(session, backend, paths[0]);
     else
-        add_listed(session, XOVER_OPENCL, outcome);
+        add_listed(session, backend, outcome);
     free(paths);
 }
 
@@ -187,8 +189,13 @@ xover_status session_find_devices(struct session *session)
 {
     session_activity(session, "looking for devices");
     add_cpu(session);
-    add_listed(session, XOVER_CUDA, ask_for_list(session, XOVER_CUDA));
-    find_opencl(session);
+    /* ICDs come last, so that a card which two back ends reach is known first by its own. */
+    for (xover_backend backend = 0; (int)backend < backend_count; backend++)
+        if (!backend_of(backend)->is_host && !backend_of(backend)->loads_icds)
+            add_listed(session, backend, ask_for_list(session, backend));
+    for (xover_backend backend = 0; (int)backend < backend_count; backend++)
+        if (backend_of(backend)->loads_icds)
+            find_through_icds(session, backend);
     if (!session_may_go_on(session) && !session->failure)
         return fail(XOVER_ERROR_STALE, "the budget ended while the drivers were being loaded; "
                                        "nothing was measured");
