@@ -65,8 +65,11 @@ static xover_status prepare_dispatched(struct worker *worker, struct timed_call 
 {
     const struct request *request = &worker->request;
     const xover_kernel *kernel = worker->description->kernel;
-    xover_options options = {
-        .struct_size = sizeof options, .database = request->path, .profile = request->profile};
+    /* The audit judges what is stored, and a call that adapts would not be the one it names. */
+    xover_options options = {.struct_size = sizeof options,
+                             .database = request->path,
+                             .profile = request->profile,
+                             .learning = XOVER_LEARN_OFF};
     xover_decision *decision = &worker->reply.measure.decision;
     decision->struct_size = sizeof *decision;
     worker_step(worker, STEP_BUILD, timed->entry, 0);
