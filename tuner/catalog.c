@@ -3,6 +3,7 @@
 
 #include "src/core/description.h"
 #include "src/core/status.h"
+#include "src/core/structs.h"
 
 #include <jansson.h>
 #include <limits.h>
@@ -52,9 +53,15 @@ static void no_reference(const xover_work *work)
     (void)work;
 }
 
+static void no_combining(void *total, const void *part)
+{
+    (void)total, (void)part;
+}
+
 static const xover_variant PLACEHOLDER_xover_variant = {
     .function = no_function, .combine = no_combine, .callback = no_callback};
-static const xover_kernel PLACEHOLDER_xover_kernel = {.reference = no_reference};
+static const xover_kernel PLACEHOLDER_xover_kernel = {.reference = no_reference,
+                                                      .combine = no_combining};
 
 /* clang-format off */
 #define MEMBER(type, member) ((const type *)NULL)->member
@@ -116,6 +123,7 @@ static const struct field VARIANT[] = {
     MANY(xover_variant, launches, STRUCTURE, LAUNCH),
     ONE(xover_variant, scratch_bytes, TEXT),
     CODE(xover_variant, callback),
+    ONE(xover_variant, takes_slices, FLAG),
     {0}};
 
 static const struct field SERIES[] = {
@@ -131,6 +139,12 @@ static const struct field DEFAULT[] = {
     ONE(xover_default, schedule, TEXT),
     {0}};
 
+static const struct field USE[] = {
+    ONE(xover_array_use, first, TEXT),
+    ONE(xover_array_use, end, TEXT),
+    ONE(xover_array_use, sharing, ENUMERATION),
+    {0}};
+
 static const struct field KERNEL[] = {
     ONE(xover_kernel, name, TEXT),
     MANY(xover_kernel, dimensions, STRUCTURE, DIMENSION),
@@ -143,6 +157,10 @@ static const struct field KERNEL[] = {
     ONE(xover_kernel, special_values, FLAG),
     MANY(xover_kernel, series, STRUCTURE, SERIES),
     MANY(xover_kernel, defaults, STRUCTURE, DEFAULT),
+    ONE(xover_kernel, slices, TEXT),
+    MANY(xover_kernel, uses, STRUCTURE, USE),
+    ONE(xover_kernel, divisible, TEXT),
+    CODE(xover_kernel, combine),
     {0}};
 /* clang-format on */
 
@@ -235,14 +253,19 @@ static json_t *write_field(const struct field *field, const char *base)
     return json_null();
 }
 
-char *catalog_to_json(const xover_kernel *kernel)
+char *catalog_to_json(const xover_kernel *given)
 {
-    struct field variants = variants_field(kernel->variant_count);
-    json_t *root = write_structure(KERNEL, (const char *)kernel);
+    xover_kernel kernel;
+    xover_variant *listed;
+    if (kernel_read(given, MAX_VARIANTS, &kernel, &listed))
+        return NULL;
+    struct field variants = variants_field(kernel.variant_count);
+    json_t *root = write_structure(KERNEL, (const char *)&kernel);
     if (root)
-        root = add_member(root, "variants", write_field(&variants, (const char *)kernel->variants));
+        root = add_member(root, "variants", write_field(&variants, (const char *)listed));
     char *text = root ? json_dumps(root, JSON_COMPACT) : NULL;
     json_decref(root);
+    free(listed);
     return text;
 }
 

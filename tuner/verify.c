@@ -4,6 +4,7 @@
 #include "src/api/buffer.h"
 #include "src/api/inspect.h"
 #include "src/core/status.h"
+#include "src/memory/blocks.h"
 #include "tuner/inputs.h"
 #include "tuner/labels.h"
 #include "tuner/trial.h"
@@ -134,12 +135,45 @@ static xover_status run_in_device_memory(const struct verifier *verifier, struct
     return status == XOVER_OK ? XOVER_OK : fail(status, "%s", cause);
 }
 
-static enum verdict wrong_in(const struct trial *trial)
+/* A route for pinned arrays takes other ways with those than with the trial's own. */
+static xover_status run_in_pinned_memory(const struct verifier *verifier, struct pinned_call *call,
+                                         struct trial *trial)
+{
+    const struct description *description = trial->description;
+    size_t offsets[XOVER_MAX_ARGUMENTS], bytes = MIN_PINNED_BYTES;
+    for (size_t i = 0; i < description->argument_count; i++) {
+        offsets[i] = bytes + (uintptr_t)trial->arrays[i].actual % MIN_PINNED_BYTES;
+        bytes += (trial->arrays[i].bytes / MIN_PINNED_BYTES + 2) * MIN_PINNED_BYTES;
+    }
+    void *memory;
+    xover_status status = xover_host_allocate(verifier->ctx, bytes, &memory);
+    if (status != XOVER_OK)
+        return status;
+    xover_value arguments[XOVER_MAX_ARGUMENTS];
+    for (size_t i = 0; i < description->argument_count; i++) {
+        size_t owner = argument_owner(description, trial->setting.shape, i);
+        const struct trial_array *array = &trial->arrays[owner];
+        arguments[i] = trial->arguments[i];
+        if (!array->bytes)
+            continue;
+        memcpy((char *)memory + offsets[owner], array->actual, array->bytes);
+        arguments[i].data = (char *)memory + offsets[owner] + array->offset;
+    }
+    status = pinned_call_run(call, arguments);
+    for (size_t i = 0; i < description->argument_count; i++)
+        if (trial->arrays[i].bytes)
+            memcpy(trial->arrays[i].actual, (char *)memory + offsets[i], trial->arrays[i].bytes);
+    xover_host_free(verifier->ctx, memory);
+    return status;
+}
+
+static enum verdict wrong_in(const struct trial *trial, const struct schedule *schedule)
 {
     const struct trial_setting *setting = &trial->setting;
     char shape[SHAPE_TEXT_BYTES];
     shape_format(trial->description, setting->shape, shape);
-    set_message("at %s%s%s: %s", shape, setting->unaligned ? ", unaligned" : "",
+    set_message("at %s%s%s%s: %s", shape, schedule->route.parts > 1 ? ", in parts" : "",
+                setting->unaligned ? ", unaligned" : "",
                 trial_has_special_values(trial) ? ", with special values" : "", xover_last_error());
     return VERDICT_WRONG;
 }
@@ -156,16 +190,18 @@ enum verdict verify_trial(struct verifier *verifier, const struct schedule *sche
     trial_reset(trial);
     if (!verifier->backend->is_host && !trial->setting.from_host && !trial->extents.is_empty)
         status = run_in_device_memory(verifier, call, trial);
+    else if (schedule->route.pinned && !trial->extents.is_empty)
+        status = run_in_pinned_memory(verifier, call, trial);
     else
         status = pinned_call_run(call, trial->arguments);
     pinned_call_destroy(call);
     if (is_blameless(status))
         return VERDICT_CANNOT_RUN;
     if (status != XOVER_OK)
-        return wrong_in(trial);
+        return wrong_in(trial, schedule);
     if (!trial_kept_within_bounds(trial)) {
         verifier->has_overrun = true;
-        return wrong_in(trial);
+        return wrong_in(trial, schedule);
     }
-    return trial_has_right_outputs(trial) ? VERDICT_RIGHT : wrong_in(trial);
+    return trial_has_right_outputs(trial) ? VERDICT_RIGHT : wrong_in(trial, schedule);
 }

@@ -57,6 +57,7 @@ static const xover_kernel kernel = {
                  {NULL, "cpu", "stream=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .divisible = "n",
 };
 
 const xover_kernel *xover_add_i32_kernel(void)

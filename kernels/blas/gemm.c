@@ -199,7 +199,8 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
                      {"m * n < 16777216", "cpu", "tile_h=384 tile_w=64"},                       \
                      {NULL, "cpu", "tile_h=384 tile_w=1024"}},                                  \
         .variants = routine##_variants,                                                         \
-        .variant_count = XOVER_COUNT(routine##_variants)}
+        .variant_count = XOVER_COUNT(routine##_variants),                                       \
+        .divisible = "m, n"}
 
 #define COMPLEX_GEMM(routine, real, tolerance)                                                   \
     static void routine##_reference(const xover_work *work)                                      \
@@ -231,7 +232,8 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
         .generate = routine##_generate,                                                          \
         .series = {SQUARE_SERIES(1024, 768), SKINNY_SERIES},                                     \
         .variants = routine##_variants,                                                          \
-        .variant_count = XOVER_COUNT(routine##_variants)}
+        .variant_count = XOVER_COUNT(routine##_variants),                                        \
+        .divisible = "m, n"}
 
 /* The tolerances suit the test values, which have one sign. TF32, with errors near 5e-4, does not
  * pass, nor does single precision for double. */

@@ -99,7 +99,8 @@ static void generate(xover_type type, const uint64_t *shape, xover_value *argume
                    {"right", SQUARE ", right = 1", SQUARE_SIZES},                                \
                    {"right_skinny", "m = 32, n = sqrt(size / m), right = 1", SKINNY_SIZES}},     \
         .variants = routine##_variants,                                                          \
-        .variant_count = XOVER_COUNT(routine##_variants)}
+        .variant_count = XOVER_COUNT(routine##_variants),                                        \
+        .divisible = "m, n"}
 
 TRSM(strsm, XOVER_F32, 2e-5);
 TRSM(dtrsm, XOVER_F64, 1e-13);

@@ -67,8 +67,9 @@ static __device__ unsigned blur_down(const uint2 *centre, int pitch, int radius)
 /* The grid has one dimension, since the others end at 65,535. */
 static __device__ __forceinline__ void blur_tile(const unsigned char *__restrict__ src,
                                                  u64 src_stride, unsigned char *dst, u64 dst_stride,
-                                                 long long row_bytes, long long h, int channels,
-                                                 int radius, int tile_h)
+                                                 long long row_bytes, long long h, long long begin,
+                                                 long long end, int channels, int radius,
+                                                 int tile_h)
 {
     extern __shared__ uint2 across[];
     const int width = blockDim.x, column = threadIdx.x, rows = tile_h + 2 * radius;
@@ -76,8 +77,8 @@ static __device__ __forceinline__ void blur_tile(const unsigned char *__restrict
     unsigned *staged = (unsigned *)(across + rows * width);
     const unsigned tiles_across = ((unsigned)((row_bytes + 3) / 4) + width - 1) / width;
     const long long left = 4ll * (blockIdx.x % tiles_across) * width;
-    const long long top = (long long)(blockIdx.x / tiles_across) * tile_h;
-    const int rows_here = (int)min((long long)tile_h, h - top);
+    const long long top = begin + (long long)(blockIdx.x / tiles_across) * tile_h;
+    const int rows_here = (int)min((long long)tile_h, end - top);
     const bool has_word = left + 4 * column < row_bytes;
 
     for (int y = threadIdx.y; y < rows_here + 2 * radius; y += blockDim.y) {
@@ -96,12 +97,16 @@ static __device__ __forceinline__ void blur_tile(const unsigned char *__restrict
 }
 
 extern "C" __global__ void blur(const unsigned char *src, u64 src_stride, unsigned char *dst,
-                                u64 dst_stride, u64 w, u64 h, u64 channels, u64 radius,
-                                unsigned tile_h)
+                                u64 dst_stride, u64 w, u64 h, u64 channels, u64 radius, u64 begin,
+                                u64 end, u64 src_origin, u64 dst_origin, unsigned tile_h)
 {
+    src -= src_origin;
+    dst -= dst_origin;
     /* With the commonest radius a constant, its loops unroll and its weights are immediates. */
     if (radius == 2)
-        blur_tile(src, src_stride, dst, dst_stride, w * channels, h, channels, 2, tile_h);
+        blur_tile(src, src_stride, dst, dst_stride, w * channels, h, begin, end, channels, 2,
+                  tile_h);
     else
-        blur_tile(src, src_stride, dst, dst_stride, w * channels, h, channels, radius, tile_h);
+        blur_tile(src, src_stride, dst, dst_stride, w * channels, h, begin, end, channels, radius,
+                  tile_h);
 }

@@ -47,18 +47,20 @@ static void reference(const xover_work *work)
 
 /* A group makes tile_h rows of tile_w bytes. For each row that it reads, it keeps the bytes with
  * their neighbours, and 16-bit sums; every device has the 32 KiB that may take. */
+#define ROWS "slice_end - slice_begin"
 #define LOCAL_BYTES "(tile_h + 2 * radius) * (3 * tile_w + 8 * ceil_div(radius * channels, 4))"
-#define DEVICE_VARIANT(device_backend, text, compiled, narrow, group_rows)             \
-    {.name = "tiled",                                                                  \
-     .backend = (device_backend),                                                      \
-     .parameters = {{.name = "tile_w", .values = "128, 256" narrow},                   \
-                    {"tile_h", "32, 16, 8", XOVER_PASS_ARGUMENT}},                     \
-     .accepts = LOCAL_BYTES " <= 32768",                                               \
-     .source = (text),                                                                 \
-     .ptx = (compiled),                                                                \
-     .launches = {{.entry = "blur",                                                    \
-                   .groups = {"ceil_div(w * channels, tile_w) * ceil_div(h, tile_h)"}, \
-                   .group_size = {"tile_w / 4", (group_rows)},                         \
+#define DEVICE_VARIANT(device_backend, text, compiled, narrow, group_rows)                    \
+    {.name = "tiled",                                                                         \
+     .backend = (device_backend),                                                             \
+     .parameters = {{.name = "tile_w", .values = "128, 256" narrow},                          \
+                    {"tile_h", "32, 16, 8", XOVER_PASS_ARGUMENT}},                            \
+     .accepts = LOCAL_BYTES " <= 32768",                                                      \
+     .source = (text),                                                                        \
+     .takes_slices = true,                                                                    \
+     .ptx = (compiled),                                                                       \
+     .launches = {{.entry = "blur",                                                           \
+                   .groups = {"ceil_div(w * channels, tile_w) * ceil_div(" ROWS ", tile_h)"}, \
+                   .group_size = {"tile_w / 4", (group_rows)},                                \
                    .local_bytes = LOCAL_BYTES}}},
 
 static const xover_variant variants[] = {
@@ -98,6 +100,9 @@ static const xover_kernel kernel = {
                   "stream=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .slices = "h",
+    .uses = {[SRC] = {.first = "slice_begin - radius", .end = "slice_end + radius"},
+             [DST] = {.first = "slice_begin", .end = "slice_end"}},
 };
 
 const xover_kernel *xover_blur_u8_kernel(void)

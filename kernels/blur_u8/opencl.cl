@@ -58,8 +58,11 @@ uint blur_down(__local const uint2 *centre, int pitch, int radius)
 
 __kernel void blur(__global const uchar *restrict src, ulong src_stride, __global uchar *dst,
                    ulong dst_stride, ulong w, ulong h, ulong channel_count, ulong tap_radius,
-                   uint tile_h, __local uint2 *across)
+                   ulong begin, ulong end, ulong src_origin, ulong dst_origin, uint tile_h,
+                   __local uint2 *across)
 {
+    src -= src_origin;
+    dst -= dst_origin;
     const int channels = (int)channel_count, radius = (int)tap_radius;
     const int width = get_local_size(0), height = get_local_size(1), column = get_local_id(0);
     const int halo = (radius * channels + 3) / 4, pitch = width + 2 * halo;
@@ -68,8 +71,8 @@ __kernel void blur(__global const uchar *restrict src, ulong src_stride, __globa
     const uint tile = get_group_id(0);
     const uint tiles_across = ((uint)((row_bytes + 3) / 4) + width - 1) / width;
     const long left = 4l * (tile % tiles_across) * width;
-    const long top = (long)(tile / tiles_across) * tile_h;
-    const int rows_here = (int)min((long)tile_h, (long)h - top);
+    const long top = begin + (long)(tile / tiles_across) * tile_h;
+    const int rows_here = (int)min((long)tile_h, (long)end - top);
     const bool has_word = left + 4 * column < row_bytes;
 
     for (int y = get_local_id(1); y < rows_here + 2 * radius; y += height) {

@@ -62,6 +62,7 @@ static const xover_kernel kernel = {
                  {NULL, "cpu", "stream=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .divisible = "h",
 };
 
 const xover_kernel *xover_copy_rgba_f32_kernel(void)

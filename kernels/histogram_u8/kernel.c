@@ -32,6 +32,12 @@ static void combine(const xover_work *work, const void *partials, size_t count)
     memcpy(work->arguments[COUNTS].data, counts, sizeof counts);
 }
 
+static void add_part(void *total, const void *part)
+{
+    for (size_t bin = 0; bin < BINS; bin++)
+        ((uint64_t *)total)[bin] += ((const uint64_t *)part)[bin];
+}
+
 /* Each tile has 2 KiB of counts to be added up, so tiles grow until a thread has at most eight. */
 #define CPU_VARIANT(unit, unit_needed)                                               \
     {.name = #unit,                                                                  \
@@ -82,6 +88,9 @@ static const xover_kernel kernel = {
     .defaults = {{"n < 65536", "cpu", "threads=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .divisible = "n",
+    .uses = {[COUNTS].sharing = XOVER_SHARING_COMBINED},
+    .combine = add_part,
 };
 
 const xover_kernel *xover_histogram_u8_kernel(void)

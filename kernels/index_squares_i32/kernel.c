@@ -18,15 +18,16 @@ static void reference(const xover_work *work)
      .items = "n"},
 
 /* Each of a group's tile_w threads does `items` elements, four at a time. */
-#define DEVICE_VARIANT(device_backend, text, compiled, narrow)                 \
-    {.name = "vector",                                                         \
-     .backend = (device_backend),                                              \
-     .parameters = {{.name = "tile_w", .values = "256, 64, 128, 1024" narrow}, \
-                    {"items", "4, 16, 64", XOVER_PASS_ARGUMENT}},              \
-     .source = (text),                                                         \
-     .ptx = (compiled),                                                        \
-     .launches = {{.entry = "index_squares",                                   \
-                   .groups = {"ceil_div(n, tile_w * items)"},                  \
+#define DEVICE_VARIANT(device_backend, text, compiled, narrow)                      \
+    {.name = "vector",                                                              \
+     .backend = (device_backend),                                                   \
+     .parameters = {{.name = "tile_w", .values = "256, 64, 128, 1024" narrow},      \
+                    {"items", "4, 16, 64", XOVER_PASS_ARGUMENT}},                   \
+     .source = (text),                                                              \
+     .takes_slices = true,                                                          \
+     .ptx = (compiled),                                                             \
+     .launches = {{.entry = "index_squares",                                        \
+                   .groups = {"ceil_div(slice_end - slice_begin, tile_w * items)"}, \
                    .group_size = {"tile_w"}}}},
 
 static const xover_variant variants[] = {
@@ -49,6 +50,8 @@ static const xover_kernel kernel = {
                  {NULL, "cpu", "stream=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .slices = "n",
+    .uses = {[OUT] = {.first = "4 * slice_begin", .end = "4 * slice_end"}},
 };
 
 const xover_kernel *xover_index_squares_i32_kernel(void)

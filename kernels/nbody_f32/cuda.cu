@@ -31,12 +31,13 @@ static __device__ void attract(float4 &sum, float4 body, float4 other, float sof
 }
 
 extern "C" __global__ void nbody(const float *__restrict__ bodies, float softening,
-                                 float *accelerations, u64 n)
+                                 float *accelerations, u64 n, u64 first_body, u64 end_body,
+                                 u64 origin)
 {
     extern __shared__ float4 tile[];
     const unsigned threads = blockDim.x * blockDim.y, slice = threadIdx.y * blockDim.x;
     const unsigned thread = slice + threadIdx.x;
-    const u64 i = (u64)blockIdx.x * blockDim.x + threadIdx.x;
+    const u64 i = first_body + (u64)blockIdx.x * blockDim.x + threadIdx.x;
     const float4 body = load_body(bodies, min(i, n - 1));
 
     float4 sum = make_float4(0, 0, 0, 0);
@@ -44,7 +45,7 @@ extern "C" __global__ void nbody(const float *__restrict__ bodies, float softeni
         if (first + thread < n)
             tile[thread] = load_body(bodies, first + thread);
         __syncthreads();
-        const unsigned end = i < n ? (unsigned)min(n - first, (u64)(slice + blockDim.x)) : 0;
+        const unsigned end = i < end_body ? (unsigned)min(n - first, (u64)(slice + blockDim.x)) : 0;
 #pragma unroll 8
         for (unsigned j = slice; j < end; j++)
             attract(sum, body, tile[j], softening * softening);
@@ -53,13 +54,14 @@ extern "C" __global__ void nbody(const float *__restrict__ bodies, float softeni
 
     tile[thread] = sum;
     __syncthreads();
-    if (threadIdx.y > 0 || i >= n)
+    if (threadIdx.y > 0 || i >= end_body)
         return;
     for (unsigned j = thread + blockDim.x; j < threads; j += blockDim.x) {
         sum.x += tile[j].x;
         sum.y += tile[j].y;
         sum.z += tile[j].z;
     }
+    accelerations -= origin / sizeof(float);
     accelerations[3 * i] = sum.x;
     accelerations[3 * i + 1] = sum.y;
     accelerations[3 * i + 2] = sum.z;

@@ -55,9 +55,10 @@ static void generate(const uint64_t *shape, xover_value *arguments, uint64_t see
                     {.name = "slices", .values = "4, 1, 16"}},                      \
      .constraint = "tile_w * slices >= " least_items " && tile_w * slices <= 1024", \
      .source = (text),                                                              \
+     .takes_slices = true,                                                          \
      .ptx = (compiled),                                                             \
      .launches = {{.entry = "nbody",                                                \
-                   .groups = {"ceil_div(n, tile_w)"},                               \
+                   .groups = {"ceil_div(slice_end - slice_begin, tile_w)"},         \
                    .group_size = {"tile_w", "slices"},                              \
                    .local_bytes = "16 * tile_w * slices"}}},
 
@@ -90,6 +91,8 @@ static const xover_kernel kernel = {
     .defaults = {{"n < 192", "cpu", "threads=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .slices = "n",
+    .uses = {[ACCELERATIONS] = {.first = "12 * slice_begin", .end = "12 * slice_end"}},
 };
 
 const xover_kernel *xover_nbody_f32_kernel(void)

@@ -13,11 +13,12 @@ float3 attraction(float3 position, float4 other, float softening_squared)
 }
 
 __kernel void nbody(__global const float *restrict bodies, float softening,
-                    __global float *accelerations, ulong n, __local float4 *tile)
+                    __global float *accelerations, ulong n, ulong first_body, ulong end_body,
+                    ulong origin, __local float4 *tile)
 {
     const uint width = get_local_size(0), items = width * get_local_size(1);
     const uint slice = get_local_id(1) * width, item = slice + get_local_id(0);
-    const ulong i = get_global_id(0);
+    const ulong i = first_body + get_global_id(0);
     const float3 position = vload4(min(i, n - 1), bodies).xyz;
 
     float3 sum = 0.0f;
@@ -25,7 +26,7 @@ __kernel void nbody(__global const float *restrict bodies, float softening,
         if (first + item < n)
             tile[item] = vload4(first + item, bodies);
         barrier(CLK_LOCAL_MEM_FENCE);
-        const uint end = i < n ? (uint)min(n - first, (ulong)(slice + width)) : 0;
+        const uint end = i < end_body ? (uint)min(n - first, (ulong)(slice + width)) : 0;
 #pragma unroll 4
         for (uint j = slice; j < end; j++)
             sum += attraction(position, tile[j], softening * softening);
@@ -34,9 +35,9 @@ __kernel void nbody(__global const float *restrict bodies, float softening,
 
     tile[item] = (float4)(sum, 0.0f);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (slice > 0 || i >= n)
+    if (slice > 0 || i >= end_body)
         return;
     for (uint j = item + width; j < items; j += width)
         sum += tile[j].xyz;
-    vstore3(sum, i, accelerations);
+    vstore3(sum, 0, accelerations + (3 * i - origin / sizeof(float)));
 }

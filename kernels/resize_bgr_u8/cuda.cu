@@ -8,15 +8,19 @@ static __device__ unsigned char to_byte(float channel)
 
 extern "C" __global__ void resize_bgr(const char *__restrict__ src, u64 src_stride,
                                       unsigned char *__restrict__ dst, u64 dst_stride,
-                                      unsigned flip, u64 src_w, u64 src_h, u64 dst_w, u64 dst_h)
+                                      unsigned flip, u64 src_w, u64 src_h, u64 dst_w, u64 dst_h,
+                                      u64 begin, u64 end, u64 src_origin, u64 dst_origin)
 {
+    src -= src_origin;
+    dst -= dst_origin;
     u64 x = (u64)blockIdx.x * blockDim.x + threadIdx.x;
     if (x >= dst_w)
         return;
     u64 sx = x * src_w / dst_w;
     bool aligned = ((u64)src | src_stride) % 16 == 0;
 #pragma unroll 1
-    for (u64 y = blockIdx.y * blockDim.y + threadIdx.y; y < dst_h; y += gridDim.y * blockDim.y) {
+    for (u64 y = begin + blockIdx.y * blockDim.y + threadIdx.y; y < end;
+         y += gridDim.y * blockDim.y) {
         u64 sy = y * src_h / dst_h;
         const float *from =
             (const float *)(src + (flip ? src_h - 1 - sy : sy) * src_stride) + sx * 4;

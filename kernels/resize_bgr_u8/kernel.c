@@ -47,17 +47,22 @@ static void reference(const xover_work *work)
                     {.name = "items", .values = "1, 4"}},                                       \
      .constraint = "tile_w * tile_h >= " least_items " && tile_w * tile_h <= 1024",             \
      .source = (text),                                                                          \
+     .takes_slices = true,                                                                      \
      .ptx = (compiled),                                                                         \
-     .launches = {                                                                              \
-         {.entry = "resize_bgr",                                                                \
-          .groups = {"ceil_div(dst_w, tile_w)", "min(ceil_div(dst_h, tile_h * items), 65535)"}, \
-          .group_size = {"tile_w", "tile_h"}}}},
+     .launches = {{.entry = "resize_bgr",                                                       \
+                   .groups = {"ceil_div(dst_w, tile_w)",                                        \
+                              "min(ceil_div(slice_end - slice_begin, tile_h * items), 65535)"}, \
+                   .group_size = {"tile_w", "tile_h"}}}},
 
 static const xover_variant variants[] = {
     XOVER_FOR_EACH_UNIT(CPU_VARIANT)                                        //
     DEVICE_VARIANT(XOVER_OPENCL, resize_bgr_u8_opencl, NULL, "16")          //
     DEVICE_VARIANT(XOVER_CUDA, resize_bgr_u8_cuda, resize_bgr_u8_ptx, "64") //
 };
+
+/* Of the source, before any flip, that some rows of the destination read. */
+#define FIRST_ROW "slice_begin * src_h / dst_h"
+#define LAST_ROW "(slice_end - 1) * src_h / dst_h"
 
 static const xover_kernel kernel = {
     .struct_size = sizeof(xover_kernel),
@@ -96,6 +101,10 @@ static const xover_kernel kernel = {
     .defaults = {{"dst_w * dst_h < 65536", "cpu", "threads=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .slices = "dst_h",
+    .uses = {[SRC] = {.first = "flip ? src_h - 1 - " LAST_ROW " : " FIRST_ROW,
+                      .end = "flip ? src_h - " FIRST_ROW " : 1 + " LAST_ROW},
+             [DST] = {.first = "slice_begin", .end = "slice_end"}},
 };
 
 const xover_kernel *xover_resize_bgr_u8_kernel(void)

@@ -7,14 +7,16 @@ uchar to_byte(float channel)
 
 __kernel void resize_bgr(__global const float *src, ulong src_stride, __global uchar *dst,
                          ulong dst_stride, uint flip, ulong src_w, ulong src_h, ulong dst_w,
-                         ulong dst_h)
+                         ulong dst_h, ulong begin, ulong end, ulong src_origin, ulong dst_origin)
 {
+    src -= src_origin / sizeof *src;
+    dst -= dst_origin;
     ulong x = get_global_id(0);
     if (x >= dst_w)
         return;
     ulong sx = x * src_w / dst_w;
     bool aligned = ((size_t)src | src_stride) % 16 == 0;
-    for (ulong y = get_global_id(1); y < dst_h; y += get_global_size(1)) {
+    for (ulong y = begin + get_global_id(1); y < end; y += get_global_size(1)) {
         ulong sy = y * src_h / dst_h;
         __global const float *from = src + (flip ? src_h - 1 - sy : sy) * (src_stride / 4) + sx * 4;
         float4 pixel = aligned ? *(__global const float4 *)from : vload4(0, from);

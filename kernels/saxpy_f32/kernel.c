@@ -52,6 +52,7 @@ static const xover_kernel kernel = {
     .defaults = {{"n < 131072", "cpu", "threads=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .divisible = "n",
 };
 
 const xover_kernel *xover_saxpy_f32_kernel(void)

@@ -18,6 +18,11 @@ static void combine(const xover_work *work, const void *partials, size_t count)
     write_f32(work->arguments[SUM].data, 0, (float)total);
 }
 
+static void add_part(void *total, const void *part)
+{
+    *(float *)total += *(const float *)part;
+}
+
 /* Tiles grow past `tile` so that there are never more than a few hundred sums to keep. */
 #define CPU_VARIANT(unit, unit_needed)                                         \
     {.name = #unit,                                                            \
@@ -67,6 +72,9 @@ static const xover_kernel kernel = {
     .defaults = {{"n < 131072", "cpu", "threads=1"}},
     .variants = variants,
     .variant_count = XOVER_COUNT(variants),
+    .divisible = "n",
+    .uses = {[SUM].sharing = XOVER_SHARING_COMBINED},
+    .combine = add_part,
 };
 
 const xover_kernel *xover_sum_f32_kernel(void)

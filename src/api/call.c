@@ -27,9 +27,10 @@ NEVER_INLINE xover_status call_as_task(xover_context *ctx, const xover_kernel *k
     if (options && options->event)
         return task_submit(&single.task, options->event);
     status = task_run(&single.task);
-    if (!status && options && options->decision)
-        status = decision_write(ctx, &single.call, &single.part.choice, options->decision);
-    return status;
+    if (status || !options || !options->decision)
+        return status;
+    struct choice as_run = part_as_run(&single.part);
+    return decision_write(ctx, &single.call, &as_run, options->decision);
 }
 
 /* Only a task is timed. A call that may not adapt takes that way too, once in a long while. */

@@ -2,6 +2,7 @@
 #include "src/api/inspect.h"
 
 #include "src/api/decision.h"
+#include "src/core/division.h"
 #include "src/core/status.h"
 #include "src/core/text.h"
 #include "src/execute/task.h"
@@ -88,6 +89,13 @@ xover_status explain_call(xover_context *ctx, const xover_kernel *kernel, const 
     out->candidate_count = choose_all(&inquiry.question, choices, MAX_EXPLAINED);
     for (size_t i = 0; i < out->candidate_count; i++)
         write_explained(ctx, &call, &choices[i], &out->candidates[i]);
+    out->parts = division_estimate(call.binding->description, &winner->schedule, call.shape);
+    out->saved_ns = 0;
+    for (size_t i = out->candidate_count; i-- > 0;)
+        if (choices[i].device_id == winner->device_id &&
+            route_is_plain(&choices[i].schedule.route) &&
+            !route_is_plain(&winner->schedule.route) && choice_ns(winner) > 0)
+            out->saved_ns = choice_ns(&choices[i]) - choice_ns(winner);
     inquiry.question.only_ready = true;
     bool waits = winner->source == XOVER_SOURCE_MEASURED && choose(&inquiry.question, &ready) &&
                  ready.source == XOVER_SOURCE_MEASURED &&

@@ -34,6 +34,8 @@ enum {
 struct explanation {
     xover_decision winner;     /* with devices started */
     xover_decision first_call; /* with the start-up that the context still owes */
+    size_t parts;              /* that the winner runs in */
+    double saved_ns;           /* by its route, against the device's best with one copy each way */
     size_t candidate_count;
     xover_decision candidates[MAX_EXPLAINED]; /* the measured ones, fastest first */
 };

@@ -36,6 +36,8 @@ static xover_status take_options(xover_context *ctx, const xover_options *option
         return XOVER_ERROR_ARGUMENT;
     ctx->clock = os_now_ns;
     ctx->start = options->start;
+    ctx->memory.find_staging = stored_staging;
+    ctx->memory.user = ctx;
     ctx->memory.max_device_bytes = options->max_device_bytes;
     ctx->cores = os_usable_cores();
     if (options->max_threads && options->max_threads < ctx->cores)

@@ -55,7 +55,8 @@ struct program_source {
 };
 
 enum {
-    MAX_LAUNCH_ARGUMENTS = 2 * XOVER_MAX_ARGUMENTS + XOVER_MAX_DIMENSIONS + XOVER_MAX_PARAMETERS + 1
+    /* An array has a pointer, a stride and an origin; then come two slices, and the scratch. */
+    MAX_LAUNCH_ARGUMENTS = 3 * XOVER_MAX_ARGUMENTS + XOVER_MAX_DIMENSIONS + XOVER_MAX_PARAMETERS + 3
 };
 
 struct launch {
@@ -123,6 +124,8 @@ struct backend {
     /* Makes page-aligned host memory quick to copy. */
     xover_status (*pin)(struct device *device, void *host, size_t bytes, void **pin);
     void (*unpin)(struct device *device, void *pin);
+    /* Where kernels find pinned host memory. A back end has either this or `share`. */
+    xover_status (*map)(struct device *device, void *host, size_t bytes, void **memory);
     /* Whether the application has pinned all of these bytes. Only after list; may be NULL. */
     bool (*is_pinned)(const void *host, size_t bytes);
 

@@ -19,6 +19,16 @@ static inline bool is_packed(const struct transfer *transfer)
                                    transfer->memory_stride == transfer->row_bytes);
 }
 
+/* Moves the device's end of a transfer on. */
+static inline void transfer_advance(struct transfer *transfer, const struct backend *backend,
+                                    size_t bytes)
+{
+    if (backend->has_addresses)
+        transfer->memory = (void *)((uintptr_t)transfer->memory + bytes);
+    else
+        transfer->memory_offset += bytes;
+}
+
 void set_uuid(struct device_info *info, const unsigned char uuid[UUID_BYTES]);
 
 /* Makes the latest error the reason why the device is unusable. */

@@ -139,16 +139,25 @@ static xover_status check_use(struct checker *checker, size_t index)
 {
     const xover_array_use *given = &checker->kernel->uses[index];
     struct argument *argument = &checker->description->arguments[index];
-    const char *names[SLICE_END + 1] = {[SLICE_BEGIN] = "slice_begin", [SLICE_END] = "slice_end"};
+    const xover_argument *arguments = checker->kernel->arguments;
+    const char *names[FOOTPRINT_VARIABLE_COUNT] = {
+        [SLICE_BEGIN] = "slice_begin", [SLICE_END] = "slice_end"};
     const char *rest = given->members ? given->members : "";
     memcpy(names, checker->dimensions, sizeof checker->dimensions);
-    if (!checker->kernel->arguments[index].access &&
+    for (size_t i = 0; i < checker->description->argument_count; i++)
+        if (!arguments[i].access && arguments[i].type < XOVER_F32)
+            names[FIRST_SCALAR + i] = arguments[i].name;
+    if (!arguments[index].access &&
         (given->first || given->end || given->members || given->sharing))
         return refuse("there is no such array");
     if (!given->first != !given->end || (given->first && !checker->kernel->slices))
         return refuse("first and end go together, and with the kernel's slices");
-    if ((unsigned)given->sharing > XOVER_SHARING_IN_ORDER)
+    if ((unsigned)given->sharing > XOVER_SHARING_COMBINED)
         return refuse("sharing is not an xover_sharing");
+    if (given->sharing == XOVER_SHARING_COMBINED &&
+        (arguments[index].access != XOVER_WRITE || arguments[index].rows || given->first ||
+         arguments[index].in_place_of))
+        return refuse("a combined array is only written, and has no rows, first or in_place_of");
     for (struct member_run run; members_next(&rest, &run);)
         continue;
     if (*rest || rest == given->members)
@@ -157,6 +166,29 @@ static xover_status check_use(struct checker *checker, size_t index)
         compile_field("first", given->first, names, XOVER_COUNT(names), &argument->first);
     return status ? status
                   : compile_field("end", given->end, names, XOVER_COUNT(names), &argument->end);
+}
+
+static xover_status check_dividing(struct checker *checker)
+{
+    struct description *description = checker->description;
+    const xover_kernel *kernel = checker->kernel;
+    size_t combined = 0;
+    for (size_t i = 0; i < description->argument_count; i++)
+        combined += kernel->uses[i].sharing == XOVER_SHARING_COMBINED;
+    if (combined != (kernel->combine != NULL))
+        return refuse("combine goes with one array whose sharing is XOVER_SHARING_COMBINED");
+    if (kernel->divisible && kernel->slices)
+        return refuse("only one of slices and divisible may be set");
+    for (const char *at = kernel->divisible ? skip_spaces(kernel->divisible) : ""; *at;) {
+        int index = dimension_index(description, at, name_length(at));
+        if (index == NONE || kernel->dimensions[index].is_mode)
+            return refuse("divisible must list dimensions that are not modes, but has \"%.64s\"",
+                          at);
+        description->divisible |= 1U << index;
+        at = skip_spaces(at + name_length(at));
+        at = skip_spaces(at + (*at == ','));
+    }
+    return compile_over_shape(checker, "slices", kernel->slices, &description->slices);
 }
 
 /* Reads "w = sqrt(size), h = size / w". The variable after the dimensions is `size`. */
@@ -197,7 +229,7 @@ static xover_status check_series(struct checker *checker, size_t index)
     const xover_series *given = &checker->kernel->series[index];
     struct series *series = &checker->description->series[index];
     series->given = given;
-    const char *others[XOVER_MAX_SERIES];
+    const char *others[XOVER_MAX_SERIES] = {0};
     for (size_t i = 0; i < index; i++)
         others[i] = checker->kernel->series[i].name;
     xover_status status = check_name(given->name, others, index);
@@ -331,7 +363,7 @@ static xover_status check_kernel(struct description *description)
     if (!status)
         status = check_each(&checker, "uses", XOVER_MAX_ARGUMENTS, check_use);
     if (!status)
-        status = compile_over_shape(&checker, "slices", kernel->slices, &description->slices);
+        status = check_dividing(&checker);
     if (!status)
         status = check_completeness(description);
     if (!status)

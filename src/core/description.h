@@ -13,11 +13,14 @@ enum {
     MAX_PARAMETER_VALUES = 64,
     MAX_CONFIGURATIONS = 1 << 20, /* of one variant, once constrained */
     MAX_COMBINATIONS = 1 << 26,   /* of one variant's values, before that */
-    /* A variant's formulas see the dimensions, and from XOVER_MAX_DIMENSIONS on, the parameters. */
-    VARIABLE_COUNT = XOVER_MAX_DIMENSIONS + XOVER_MAX_PARAMETERS,
-    SHAPE_TEXT_BYTES = XOVER_MAX_DIMENSIONS * (MAX_NAME_LENGTH + 22),
-    SLICE_BEGIN = XOVER_MAX_DIMENSIONS,
+    /* A variant's formulas see the dimensions, from XOVER_MAX_DIMENSIONS on the parameters, and
+     * then the slices. A footprint's see the dimensions, the slices and the scalars. */
+    SLICE_BEGIN = XOVER_MAX_DIMENSIONS + XOVER_MAX_PARAMETERS,
     SLICE_END,
+    VARIABLE_COUNT,
+    FIRST_SCALAR = VARIABLE_COUNT,
+    FOOTPRINT_VARIABLE_COUNT = FIRST_SCALAR + XOVER_MAX_ARGUMENTS,
+    SHAPE_TEXT_BYTES = XOVER_MAX_DIMENSIONS * (MAX_NAME_LENGTH + 22),
     NONE = -1
 };
 
@@ -41,6 +44,7 @@ struct variant {
     size_t parameter_count;                      /* `threads` included */
     int threads_index, tile_index, stream_index; /* among the parameters of a CPU variant; NONE */
     bool needs_double;
+    bool divides; /* its calls can run in parts */
     struct formula constraint, accepts, items, tile_items, scratch_bytes;
     struct launch_formulas launches[XOVER_MAX_LAUNCHES];
     size_t launch_count;
@@ -50,8 +54,8 @@ struct argument {
     const xover_argument *given;
     size_t element_bytes;
     struct formula elements, rows;
-    int in_place_of;           /* an argument's index, or NONE */
-    struct formula first, end; /* over the dimensions, and then SLICE_BEGIN and SLICE_END */
+    int in_place_of; /* an argument's index, or NONE */
+    struct formula first, end;
 };
 
 struct series {
@@ -73,6 +77,7 @@ struct description {
     size_t axis_count;                 /* dimensions that are not modes */
     size_t axes[XOVER_MAX_DIMENSIONS]; /* their indices */
     int in_place_index;                /* of the mode `in_place`, or NONE */
+    uint32_t divisible;                /* a bit for each such dimension */
     bool is_choice;                    /* its variants are the alternatives; it cannot be run */
     struct formula size, requirement, slices;
     struct argument arguments[XOVER_MAX_ARGUMENTS];

@@ -39,6 +39,24 @@ void schedule_format(const struct description *description, const struct schedul
         if (i != variant->threads_index)
             text_append(text, SCHEDULE_TEXT_BYTES, " %s=%" PRId64, variant->parameters[i].name,
                         schedule->parameters[i]);
+    route_format(&schedule->route, text, SCHEDULE_TEXT_BYTES);
+}
+
+static int parameter_index(const struct variant *variant, const char *name)
+{
+    for (size_t i = 0; i < variant->parameter_count; i++)
+        if (name_is_like(name, strlen(name), variant->parameters[i].name))
+            return (int)i;
+    return NONE;
+}
+
+static bool sets_every_parameter(const struct schedule_pattern *pattern,
+                                 const struct variant *variant)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < pattern->count; i++)
+        count += parameter_index(variant, pattern->names[i]) != NONE;
+    return count == variant->parameter_count;
 }
 
 bool schedule_parse(const struct description *description, xover_backend backend, const char *text,
@@ -49,8 +67,8 @@ bool schedule_parse(const struct description *description, xover_backend backend
         return false;
     for (size_t i = 0; i < description->variant_count; i++)
         if (description->variants[i].given->backend == backend &&
-            description->variants[i].parameter_count == pattern.count &&
-            pattern_complete(description, &pattern, i, NULL, 1, out))
+            pattern_complete(description, &pattern, i, NULL, 1, out) &&
+            sets_every_parameter(&pattern, &description->variants[i]))
             return true;
     return false;
 }
@@ -58,7 +76,8 @@ bool schedule_parse(const struct description *description, xover_backend backend
 bool schedule_equal(const struct schedule *one, const struct schedule *other)
 {
     return one->variant == other->variant &&
-           memcmp(one->parameters, other->parameters, sizeof one->parameters) == 0;
+           memcmp(one->parameters, other->parameters, sizeof one->parameters) == 0 &&
+           route_compare(&one->route, &other->route) == 0;
 }
 
 void schedule_variables(const struct description *description, const struct schedule *schedule,
@@ -67,6 +86,11 @@ void schedule_variables(const struct description *description, const struct sche
     for (size_t i = 0; i < description->dimension_count; i++)
         variables[i] = (int64_t)shape[i];
     memcpy(variables + XOVER_MAX_DIMENSIONS, schedule->parameters, sizeof schedule->parameters);
+    if (!description->variants[schedule->variant].given->takes_slices)
+        return;
+    int64_t slices = formula_value(&description->slices, variables, 0);
+    variables[SLICE_BEGIN] = 0;
+    variables[SLICE_END] = slices > 0 ? slices : INT64_MAX;
 }
 
 bool schedule_accepts(const struct description *description, const struct schedule *schedule,
@@ -205,8 +229,7 @@ xover_status pattern_parse(const char *text, struct schedule_pattern *out)
         at = skip_spaces(at + length);
     while (*at) {
         const char *name = at;
-        if (out->count == XOVER_MAX_PARAMETERS ||
-            !read_setting(&at, &length, &out->values[out->count]) ||
+        if (out->count == MAX_SETTINGS || !read_setting(&at, &length, &out->values[out->count]) ||
             !copy_name(out->names[out->count], name, length))
             return fail(XOVER_ERROR_ARGUMENT,
                         "the schedule \"%.128s\" is not like \"avx2 threads=2 tile=4096\", from "
@@ -221,14 +244,6 @@ xover_status pattern_parse(const char *text, struct schedule_pattern *out)
     return XOVER_OK;
 }
 
-static int parameter_index(const struct variant *variant, const char *name)
-{
-    for (size_t i = 0; i < variant->parameter_count; i++)
-        if (name_is_like(name, strlen(name), variant->parameters[i].name))
-            return (int)i;
-    return NONE;
-}
-
 static bool names_variant(const struct schedule_pattern *pattern, const struct variant *variant)
 {
     return !*pattern->variant ||
@@ -239,12 +254,26 @@ bool pattern_matches(const struct description *description, const struct schedul
                      const struct schedule *schedule)
 {
     const struct variant *variant = &description->variants[schedule->variant];
+    struct route route = {0};
     for (size_t i = 0; i < pattern->count; i++) {
         int index = parameter_index(variant, pattern->names[i]);
-        if (index == NONE || schedule->parameters[index] != pattern->values[i])
+        if (index == NONE ? variant->given->backend == XOVER_CPU ||
+                                !route_set(&route, pattern->names[i], pattern->values[i])
+                          : schedule->parameters[index] != pattern->values[i])
             return false;
     }
-    return names_variant(pattern, variant);
+    bool is_empty = !*pattern->variant && !pattern->count;
+    return names_variant(pattern, variant) &&
+           (is_empty || route_compare(&route, &schedule->route) == 0);
+}
+
+bool pattern_set_route(const struct description *description,
+                       const struct schedule_pattern *pattern, struct schedule *schedule)
+{
+    for (size_t i = 0; i < pattern->count; i++)
+        if (parameter_index(&description->variants[schedule->variant], pattern->names[i]) == NONE)
+            route_set(&schedule->route, pattern->names[i], pattern->values[i]);
+    return pattern_matches(description, pattern, schedule);
 }
 
 static bool has_value(const struct parameter *parameter, int64_t value)
@@ -281,6 +310,9 @@ bool pattern_complete_if(const struct description *description,
     }
     for (size_t i = 0; i < pattern->count; i++) {
         int index = parameter_index(compiled, pattern->names[i]);
+        if (index == NONE && compiled->given->backend != XOVER_CPU &&
+            route_set(&odometer.schedule.route, pattern->names[i], pattern->values[i]))
+            continue;
         if (index == NONE || !has_value(&compiled->parameters[index], pattern->values[i]))
             return false;
         odometer.values[index] = &pattern->values[i];

@@ -3,14 +3,17 @@
 #define XOVER_CORE_SCHEDULE_H
 
 #include "src/core/description.h"
+#include "src/core/route.h"
 
 enum {
-    SCHEDULE_TEXT_BYTES = 384
+    SCHEDULE_TEXT_BYTES = 384,
+    MAX_SETTINGS = XOVER_MAX_PARAMETERS + sizeof(struct route) / sizeof(uint32_t)
 };
 
 struct schedule {
     size_t variant;
     int64_t parameters[XOVER_MAX_PARAMETERS]; /* unused ones are 0 */
+    struct route route;                       /* plain on the CPU */
 };
 
 /* "avx512 threads=2 tile=16384" */
@@ -26,7 +29,7 @@ bool schedule_equal(const struct schedule *one, const struct schedule *other);
 /* 1 for a variant that has no `threads`. */
 size_t schedule_threads(const struct description *description, const struct schedule *schedule);
 
-/* Fills the variables of a variant's formulas. */
+/* Fills the variables of a variant's formulas, for a whole call. */
 void schedule_variables(const struct description *description, const struct schedule *schedule,
                         const uint64_t *shape, int64_t variables[VARIABLE_COUNT]);
 
@@ -36,8 +39,8 @@ bool schedule_accepts(const struct description *description, const struct schedu
 /* The values of `threads` worth trying with so many cores: powers of two, and all. */
 size_t schedule_thread_values(size_t cores, int64_t values[MAX_PARAMETER_VALUES]);
 
-/* Every distinct legal schedule of a variant, simplest first, in an array that the caller frees.
- * XOVER_ERROR_DESCRIPTION if there is none, or more than MAX_CONFIGURATIONS. */
+/* Every distinct legal schedule of a variant with the plain route, simplest first, in an array that
+ * the caller frees. XOVER_ERROR_DESCRIPTION if there is none, or more than MAX_CONFIGURATIONS. */
 xover_status schedule_enumerate(const struct description *description, size_t variant, size_t cores,
                                 struct schedule **out, size_t *count);
 
@@ -45,15 +48,20 @@ xover_status schedule_enumerate(const struct description *description, size_t va
 struct schedule_pattern {
     char variant[MAX_NAME_LENGTH + 1]; /* empty: any */
     size_t count;
-    char names[XOVER_MAX_PARAMETERS][MAX_NAME_LENGTH + 1];
-    int64_t values[XOVER_MAX_PARAMETERS];
+    char names[MAX_SETTINGS][MAX_NAME_LENGTH + 1];
+    int64_t values[MAX_SETTINGS];
 };
 
 /* NULL text matches everything. */
 xover_status pattern_parse(const char *text, struct schedule_pattern *out);
 
+/* One that says anything takes only the route that it spells, as parts can change a sum's bits. */
 bool pattern_matches(const struct description *description, const struct schedule_pattern *pattern,
                      const struct schedule *schedule);
+
+/* Gives a schedule the route that a pattern names, and says whether it then matches. */
+bool pattern_set_route(const struct description *description,
+                       const struct schedule_pattern *pattern, struct schedule *schedule);
 
 /* The first legal schedule of a variant that matches the pattern and accepts the shape (any, if
  * NULL), with `threads` threads unless the pattern says otherwise. */

@@ -30,7 +30,7 @@ _Static_assert(sizeof(xover_variant) == FIRST_SIZE_xover_variant ||
 static const struct layout {
     size_t kernel_bytes, variant_bytes;
 } LAYOUTS[] = {{FIRST_SIZE_xover_kernel, FIRST_SIZE_xover_variant},
-               {SIZE_UP_TO(xover_kernel, trace), FIRST_SIZE_xover_variant},
+               {SIZE_UP_TO(xover_kernel, combine), SIZE_UP_TO(xover_variant, takes_slices)},
                {sizeof(xover_kernel), sizeof(xover_variant)}};
 
 enum {

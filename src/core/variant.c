@@ -59,6 +59,7 @@ static xover_status compile_parameters(struct variant *variant, const char *name
         if (combinations > MAX_COMBINATIONS)
             return refuse("parameters have more than %d combinations", MAX_COMBINATIONS);
         names[XOVER_MAX_DIMENSIONS + i] = name;
+        variant->divides &= !name_is_like(name, strlen(name), "parts");
         if (given->backend != XOVER_CPU)
             continue;
         if (strcmp(name, "tile") == 0)
@@ -78,7 +79,7 @@ static xover_status compile_parameters(struct variant *variant, const char *name
     return XOVER_OK;
 }
 
-static xover_status check_kind(const xover_variant *given)
+static xover_status check_kind(const xover_kernel *kernel, const xover_variant *given)
 {
     if ((unsigned)given->backend >= (unsigned)backend_count)
         return refuse("backend is not XOVER_CPU, XOVER_OPENCL or XOVER_CUDA");
@@ -105,6 +106,8 @@ static xover_status check_kind(const xover_variant *given)
         return refuse("scratch_bytes is for source only, and ptx for CUDA source");
     if (!given->callback && (given->setup || given->teardown))
         return refuse("setup and teardown are for a callback only");
+    if (given->takes_slices && !(kernel->slices && (given->source || given->items)))
+        return refuse("takes_slices needs the kernel's slices, and source or items");
     return XOVER_OK;
 }
 
@@ -181,12 +184,17 @@ xover_status variant_compile(struct description *description, size_t index)
                                 .threads_index = NONE,
                                 .tile_index = NONE,
                                 .stream_index = NONE,
-                                .needs_double = given->needs_double};
+                                .needs_double = given->needs_double,
+                                .divides = description->divisible || given->takes_slices};
     const char *siblings[MAX_VARIANTS], *names[VARIABLE_COUNT] = {0};
     for (size_t i = 0; i < index; i++)
         siblings[i] = kernel->variants[i].backend == given->backend ? kernel->variants[i].name : 0;
     for (size_t i = 0; i < description->dimension_count; i++)
         names[i] = kernel->dimensions[i].name;
+    if (given->takes_slices && given->source) {
+        names[SLICE_BEGIN] = "slice_begin";
+        names[SLICE_END] = "slice_end";
+    }
     for (size_t i = 0; i < description->argument_count; i++)
         variant->needs_double |= kernel->arguments[i].type == XOVER_F64;
     while (variant->launch_count < XOVER_MAX_LAUNCHES &&
@@ -196,7 +204,7 @@ xover_status variant_compile(struct description *description, size_t index)
     xover_status status = check_name(given->name, siblings, index);
     if (status)
         return status;
-    status = check_kind(given);
+    status = check_kind(kernel, given);
     if (!status)
         status = check_ends(given);
     if (!status)

@@ -4,6 +4,7 @@
 #include "src/dispatch/reference.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Without measurements, a thread is added for each this many bytes or units of size: about 10 us
  * of work, which is several times what waking it costs. */
@@ -65,6 +66,7 @@ static bool list_open_offers(const struct question *question, uint32_t devices,
     for (size_t i = 0; i < offers->count; i++) {
         const struct contender *contender = offers->of[i].contender;
         if (contender->threads > question->device_set->cores ||
+            contender->schedule.route.staging > question->device_set->cores ||
             (rule != &ANY &&
              !pattern_matches(demand->description, &rule->schedule, &contender->schedule)) ||
             readiness_of(question, offers->of[i].device_id, &contender->schedule) == FAILED)
@@ -238,6 +240,32 @@ static size_t holding_device(const struct demand *demand)
     return device_id;
 }
 
+/* A route that was pinned but never measured goes with the best schedule that was. */
+static bool choose_rerouted(const struct question *question, uint32_t devices,
+                            const struct rule *rule, struct choice *out)
+{
+    struct rule plain = *rule;
+    struct schedule_pattern *pattern = &plain.schedule;
+    pattern->count = 0;
+    for (size_t i = 0; i < rule->schedule.count; i++) {
+        if (route_set(&(struct route){0}, rule->schedule.names[i], rule->schedule.values[i]))
+            continue;
+        memcpy(pattern->names[pattern->count], rule->schedule.names[i], sizeof *pattern->names);
+        pattern->values[pattern->count++] = rule->schedule.values[i];
+    }
+    struct question resident = *question;
+    resident.demand.data = NULL;
+    if (pattern->count == rule->schedule.count ||
+        !choose_measured(&resident, devices & ~(uint32_t)HOST, &plain, out))
+        return false;
+    *out = (struct choice){.device_id = out->device_id, .schedule = out->schedule};
+    if (!pattern_set_route(question->demand.description, &rule->schedule, &out->schedule))
+        return false;
+    enum readiness readiness = readiness_of(question, out->device_id, &out->schedule);
+    out->is_ready = readiness == READY;
+    return readiness != FAILED;
+}
+
 static bool follow_rule(const struct question *question, const struct rule *rule, uint32_t among,
                         xover_source source, struct choice *out)
 {
@@ -245,6 +273,7 @@ static bool follow_rule(const struct question *question, const struct rule *rule
     size_t holder = holding_device(&question->demand);
     bool found =
         choose_measured(question, devices, rule, out) ||
+        choose_rerouted(question, devices, rule, out) ||
         ((devices & device_bit(holder)) && choose_unmeasured_on(question, holder, rule, out));
     for (; devices && !found; devices &= devices - 1)
         found = choose_unmeasured_on(question, first_device(devices), rule, out);

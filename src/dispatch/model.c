@@ -107,7 +107,8 @@ static void share_transfers(const struct cost_table *table, struct grid *grid)
     struct surface_pair pairs[MAX_TABLE_CONTENDERS];
     size_t count = 0;
     for (size_t i = 0; i < table->count; i++)
-        if (!table->host_columns[i] || has_host_times(table, grid, i))
+        if (route_is_plain(&table->contenders[i]->schedule.route) &&
+            (!table->host_columns[i] || has_host_times(table, grid, i)))
             pairs[count++] =
                 (struct surface_pair){table->contenders[i]->stored->device, i,
                                       table->host_columns[i] ? table->host_columns[i] : i};

@@ -69,6 +69,11 @@ const struct contender *model_stored_choice(const struct model *model,
                                             const struct cost_table *table, const uint64_t *shape,
                                             double size, const struct snapshot_device *residency);
 
+/* Of the ways of staging that won for some kernel on a device, the one for the largest calls; plain
+ * if a lone copy would not gain, or the device is NULL. */
+struct route model_find_staging(const struct snapshot *snapshot,
+                                const struct snapshot_device *device);
+
 xover_backend stored_backend(const struct snapshot_device *device);
 
 #endif

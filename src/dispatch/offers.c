@@ -113,6 +113,24 @@ static void use_host_time(struct surface_estimate host, struct offer *offer,
     *cost = host;
 }
 
+/* A route was timed on whole calls from host memory, and says nothing of any other. A few pageable
+ * bytes, such as a sum's, make no difference to one for pinned memory. */
+static bool route_applies(const struct route *route, const struct demand *demand)
+{
+    const double most_pageable_part = 0.01;
+    double bytes = total_bytes(demand->description, demand->extents), pageable_bytes = 0;
+    for (size_t i = 0; demand->data && i < demand->description->argument_count; i++) {
+        struct array_location location = demand->data[i];
+        if (!demand->description->arguments[i].given->access)
+            continue;
+        if (location.current != HOST || location.home != CPU_ID || (location.traits & ARRAY_KEPT))
+            return false;
+        pageable_bytes += location.traits & ARRAY_PINNED ? 0 : moved_bytes(demand, i);
+    }
+    return demand->data && route_suits(route, bytes) &&
+           (!route->pinned || pageable_bytes <= most_pageable_part * bytes);
+}
+
 void offers_list(const struct cost_table *table, const struct device_facts *devices,
                  uint32_t allowed, const struct demand *demand, struct offers *out)
 {
@@ -143,10 +161,14 @@ void offers_list(const struct cost_table *table, const struct device_facts *devi
             *offer = (struct offer){device_id, contender, movement, estimates[i].ns};
             *cost = estimates[i];
             cost->ns += movement.upload_ns + movement.download_ns;
-            if (!schedule_accepts(description, &contender->schedule, demand->shape))
+            bool is_routed = !route_is_plain(&contender->schedule.route);
+            bool has_host_time =
+                (is_routed ? route_applies(&contender->schedule.route, demand) : is_from_host) &&
+                isfinite(estimates[table->host_columns[i]].ns);
+            if (!schedule_accepts(description, &contender->schedule, demand->shape) ||
+                (is_routed && !has_host_time))
                 cost->ns = INFINITY;
-            if (is_from_host && isfinite(cost->ns) &&
-                isfinite(estimates[table->host_columns[i]].ns))
+            if (has_host_time && isfinite(cost->ns))
                 use_host_time(estimates[table->host_columns[i]], offer, cost);
         }
     }

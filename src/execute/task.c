@@ -3,6 +3,7 @@
 
 #include "src/core/status.h"
 #include "src/execute/launch.h"
+#include "src/execute/parts.h"
 #include "src/os/trace.h"
 
 void single_task_init(struct single_task *single, xover_context *ctx)
@@ -25,8 +26,8 @@ xover_status single_task_pin(struct single_task *single, struct device_state *de
         .device_id = device->id, .schedule = *schedule, .source = XOVER_SOURCE_FORCED};
     return part_variant(part)->function
                ? XOVER_OK
-               : variant_prepare(&single->task.ctx->programs, device, part_description(part),
-                                 schedule, &part->prepared);
+               : schedule_prepare(single->task.ctx, device, part_description(part), schedule,
+                                  &part->prepared);
 }
 
 void task_await_buffers(const struct task *task)
@@ -46,6 +47,7 @@ void task_begin(struct task *task)
     task->earlier_call = 0;
     task->start_ns = devices_trace_ns(&task->ctx->devices);
     run_begin(&task->run, &task->ctx->memory, task->uses);
+    task->run.is_pipeline = task->plan.part_count > 1;
 }
 
 xover_status task_hold_arrays(struct task *task)
@@ -67,21 +69,17 @@ static void view_arrays(const struct part *part, const struct need *needs, xover
         const struct need *need = needs;
         while (need->use != part->uses[i])
             need++;
-        struct extent extent = call->extents.of[i];
-        size_t stride = values[i].buffer ? buffer_stride(values[i].buffer, device_id, extent)
-                        : need->use->window.area.height > 1
-                            ? storage_stride(need->use->storage, device_id)
-                            : extent.row_bytes;
-        values[i] = xover_rows(need->memory, need->is_repacked ? extent.row_bytes : stride);
+        values[i] = part_view(part, i, device_id, need);
     }
 }
 
-static xover_status attempt_part(struct task *task, const struct part *part, bool *has_begun)
+static xover_status attempt_part(struct task *task, struct part *part, bool *has_begun)
 {
     struct device_state *device = task->ctx->devices.of[part->choice.device_id];
     struct need needs[XOVER_MAX_ARGUMENTS];
     xover_value values[XOVER_MAX_ARGUMENTS];
     xover_status status;
+    part->piece_count = 0;
     if (!task->holds_arrays) {
         status = launch_part(task->ctx, &task->run, part, part->call->values, has_begun);
         task->run.has_touched_outputs |= *has_begun;
@@ -89,7 +87,15 @@ static xover_status attempt_part(struct task *task, const struct part *part, boo
     }
     size_t count = part_list_needs(part, needs);
     *has_begun = false;
-    status = run_provide(&task->run, device, needs, count);
+    if (part_needs_relay(part))
+        return run_in_parts(task, part, has_begun);
+    bool may_stream = device->id != CPU_ID &&
+                      part_description(part)->variants[part->choice.schedule.variant].divides;
+    status = may_stream ? run_make_room(&task->run, device, needs, count) : XOVER_OK;
+    if (status == XOVER_ERROR_MEMORY)
+        return run_in_parts(task, part, has_begun);
+    if (!status)
+        status = run_provide(&task->run, device, needs, count);
     if (!status) {
         view_arrays(part, needs, values);
         status = launch_part(task->ctx, &task->run, part, values, has_begun);
@@ -120,7 +126,8 @@ static void trace_call(const struct task *task, const struct part *part, uint64_
     const struct description *description = part_description(part);
     char shape[SHAPE_TEXT_BYTES], schedule[SCHEDULE_TEXT_BYTES];
     shape_format(description, part->call->shape, shape);
-    schedule_format(description, &part->choice.schedule, schedule);
+    struct choice as_run = part_as_run(part);
+    schedule_format(description, &as_run.schedule, schedule);
     trace_span(description->kernel->name, "call", start_ns,
                "\"shape\":\"%s\",\"device\":\"%s\",\"schedule\":\"%s\"", shape,
                task->ctx->devices.of[part->choice.device_id]->label, schedule);

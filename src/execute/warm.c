@@ -245,8 +245,7 @@ static void do_warm_job(struct job *job)
     struct device_state *device = ctx->devices.of[asked->choice.device_id];
     const struct prepared_variant *prepared;
     if (warm_device(ctx, device, asked->description, WARM_FOR_CALL) == XOVER_OK)
-        variant_prepare(&ctx->programs, device, asked->description, &asked->choice.schedule,
-                        &prepared);
+        schedule_prepare(ctx, device, asked->description, &asked->choice.schedule, &prepared);
     ctx->programs.of[device->id].warming = NULL;
     devices_changed(&ctx->devices);
     free(asked);

@@ -47,12 +47,17 @@ void pools_empty(struct memory *memory)
     }
 }
 
+size_t memory_cap_bytes(const struct memory *memory, const struct device_state *device)
+{
+    return memory->max_device_bytes ? memory->max_device_bytes
+                                    : (size_t)(device->info.memory_bytes / 4 * 3);
+}
+
 static xover_status allocate(struct memory *memory, struct block *block)
 {
     struct device_state *device = block->device;
     struct block_pool *pool = &memory->pools[device->id];
-    size_t cap_bytes = memory->max_device_bytes ? memory->max_device_bytes
-                                                : (size_t)(device->info.memory_bytes / 4 * 3);
+    size_t cap_bytes = memory_cap_bytes(memory, device);
     pthread_mutex_lock(&pool->lock);
     bool fits = block->bytes <= cap_bytes - pool->held_bytes;
     pool->held_bytes += fits ? block->bytes : 0;

@@ -267,5 +267,6 @@ void memory_destroy(struct memory *memory)
         buffer_free(buffer);
     }
     host_free_all(memory);
+    pinned_free_all(memory);
     pools_empty(memory);
 }

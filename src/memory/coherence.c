@@ -60,8 +60,8 @@ static void evict_idle(struct run *run, struct device_state *device)
     log_line(LOG_INFO, "%s is out of memory, so idle buffers went back to the host", device->label);
 }
 
-static xover_status acquire(struct run *run, struct device_state *device, size_t bytes,
-                            struct block **out)
+xover_status run_acquire(struct run *run, struct device_state *device, size_t bytes,
+                         struct block **out)
 {
     xover_status status = block_acquire(run->memory, device, bytes, out);
     if (status != XOVER_ERROR_MEMORY || run->is_captured)
@@ -73,7 +73,7 @@ static xover_status acquire(struct run *run, struct device_state *device, size_t
 xover_status run_scratch(struct run *run, struct device_state *device, size_t bytes, void **memory)
 {
     struct block *block;
-    xover_status status = acquire(run, device, bytes, &block);
+    xover_status status = run_acquire(run, device, bytes, &block);
     if (!status) {
         block->next = run->spent;
         run->spent = block;
@@ -89,7 +89,7 @@ static xover_status provide_block(struct run *run, struct storage *storage,
     if (storage->block_devices & device_bit(device->id))
         return XOVER_OK;
     xover_status status =
-        acquire(run, device, storage->layout.row_bytes * storage->layout.rows, &block);
+        run_acquire(run, device, storage->layout.row_bytes * storage->layout.rows, &block);
     if (status)
         return status;
     pthread_mutex_lock(&storage->lock);
@@ -246,13 +246,47 @@ static xover_status repack(struct run *run, struct device_state *device, const s
                                        window_bytes(window) / row_bytes);
 }
 
+static bool will_share(const struct need *need, const struct device_state *device)
+{
+    const struct use *use = need->use;
+    return use->shared || (need->may_share && window_bytes(use->window) && device->driver->share &&
+                           !(use->storage->block_devices & device_bit(device->id)));
+}
+
+xover_status run_make_room(struct run *run, struct device_state *device, const struct need *needs,
+                           size_t count)
+{
+    struct storage *lacking[XOVER_MAX_ARGUMENTS];
+    size_t lacking_count = 0, given = 0, room_bytes = memory_cap_bytes(run->memory, device);
+    for (const struct need *need = needs; need < needs + count; need++) {
+        struct storage *storage = need->use->storage;
+        size_t bytes = storage->layout.row_bytes * storage->layout.rows;
+        if ((storage->block_devices & device_bit(device->id)) || will_share(need, device))
+            continue;
+        if (bytes > room_bytes)
+            return XOVER_ERROR_MEMORY;
+        room_bytes -= bytes;
+        lacking[lacking_count++] = storage;
+    }
+    xover_status status = XOVER_OK;
+    run->suspect = device;
+    while (given < lacking_count && !(status = provide_block(run, lacking[given], device)))
+        given++;
+    for (size_t i = 0; status && i < given; i++) {
+        if (lacking[i]->kind != STORAGE_TRANSIENT)
+            continue;
+        lacking[i]->block_devices &= ~device_bit(device->id);
+        block_release(run->memory, lacking[i]->blocks[device->id]);
+    }
+    return status;
+}
+
 static xover_status provide_on_device(struct run *run, struct device_state *device,
                                       struct need *need)
 {
     struct use *use = need->use;
     size_t bytes = window_bytes(use->window);
-    if (use->shared || (need->may_share && bytes && device->driver->share &&
-                        !(use->storage->block_devices & device_bit(device->id))))
+    if (will_share(need, device))
         return provide_shared(run, device, need);
     xover_status status = provide_block(run, use->storage, device);
     if (!status && (need->access & XOVER_READ))

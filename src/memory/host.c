@@ -6,8 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    PAGE_BYTES = 4096,
-    MIN_PINNED_BYTES = 64 * 1024 /* drivers copy less than this through a buffer of their own */
+    PAGE_BYTES = 4096
 };
 
 /* Blocks that overlap are equal, so that one byte finds the block that holds it. */

@@ -49,8 +49,9 @@ struct run {
     uint32_t downloading; /* and the ones whose queued work writes a host array */
     struct block *spent;  /* to release after the wait */
     struct device_state *suspect; /* whose driver was called last */
-    bool has_touched_outputs;
-    bool is_captured; /* its launches go into the application's graph, and do not run */
+    bool has_touched_outputs, is_pipeline;
+    bool is_captured;     /* its launches go into the application's graph, and do not run */
+    struct route staging; /* of pageable memory that is copied whole; plain if there is none */
     struct run_queue queues[MAX_DEVICES];
 };
 
@@ -106,6 +107,10 @@ struct need {
     bool is_repacked;
 };
 
+/* Gives each array memory on the device. After XOVER_ERROR_MEMORY no host array has any more. */
+xover_status run_make_room(struct run *run, struct device_state *device, const struct need *needs,
+                           size_t count);
+
 /* Gives each array a copy on the device, current if it is read. */
 xover_status run_provide(struct run *run, struct device_state *device, struct need *needs,
                          size_t count);
@@ -113,6 +118,10 @@ xover_status run_provide(struct run *run, struct device_state *device, struct ne
 /* Records that work on the device has written the arrays that are outputs, or is about to. */
 xover_status run_note_writes(struct run *run, struct device_state *device, const struct need *needs,
                              size_t count);
+
+/* As block_acquire, but it sends idle buffers back to the host if it must. */
+xover_status run_acquire(struct run *run, struct device_state *device, size_t bytes,
+                         struct block **out);
 
 /* Device memory until the run ends. */
 xover_status run_scratch(struct run *run, struct device_state *device, size_t bytes, void **memory);
@@ -132,6 +141,9 @@ xover_status run_fetch(struct run *run, struct use *use, struct rectangle area,
                        struct device_state *device);
 
 xover_status storage_provide_host(struct storage *storage);
+
+/* Whether its host memory, which it has, is quick for the device. Pins it if it is xover's own. */
+bool storage_is_pinned(struct storage *storage, struct device_state *device);
 
 /* Where `area` starts in the storage's copy on a device, which the run has a queue on. */
 struct device_rows run_rows(const struct run *run, const struct storage *storage,

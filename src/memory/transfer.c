@@ -1,8 +1,15 @@
 /* Copies the bytes that a device lacks, once, however many runs want them at the same time. */
 #include "src/core/status.h"
+#include "src/memory/relay.h"
 #include "src/memory/run.h"
 
 #include <stdlib.h>
+
+/* Below these, a driver's own copy is as quick. */
+enum {
+    LEAST_STAGED_BYTES = 1 << 20,
+    LEAST_STAGING_THREADS = 2
+};
 
 xover_status storage_provide_host(struct storage *storage)
 {
@@ -17,6 +24,16 @@ xover_status storage_provide_host(struct storage *storage)
         storage->host = storage->host_block->data;
     pthread_mutex_unlock(&storage->lock);
     return status;
+}
+
+bool storage_is_pinned(struct storage *storage, struct device_state *device)
+{
+    size_t span;
+    host_block_pin(storage->host_block, device);
+    if (storage->host_block)
+        return storage->host_block->pinned_devices & device_bit(device->id);
+    return device->driver->is_pinned && region_span(&storage->layout, &span) &&
+           device->driver->is_pinned(storage->host, span);
 }
 
 struct device_rows run_rows(const struct run *run, const struct storage *storage,
@@ -52,6 +69,21 @@ static xover_status follow_arrivals(struct run *run, const struct storage *stora
     return status;
 }
 
+/* A lone call's host arrays go as its schedule says, since that is how it was timed. */
+static struct route staging_for(const struct run *run, const struct storage *storage,
+                                const struct device_state *device, size_t bytes)
+{
+    const struct route plain = {0};
+    if (run->staging.staging)
+        return bytes > route_block_bytes(&run->staging) ? run->staging : plain;
+    if (bytes < LEAST_STAGED_BYTES || (storage->kind == STORAGE_TRANSIENT && !run->is_pipeline))
+        return plain;
+    struct route route = run->memory->find_staging(run->memory->user, device);
+    size_t blocks = bytes / route_block_bytes(&route);
+    route.staging = route.staging < blocks / 2 ? route.staging : (uint32_t)(blocks / 2);
+    return route.staging >= LEAST_STAGING_THREADS ? route : plain;
+}
+
 static xover_status copy_with_host(struct run *run, struct use *use, struct device_state *device,
                                    struct rectangle area, enum direction direction)
 {
@@ -70,13 +102,16 @@ static xover_status copy_with_host(struct run *run, struct use *use, struct devi
     run->suspect = device;
     host_block_pin(storage->host_block, device);
     run_enqueued(run, device, NULL, 0, 0); /* a failure may leave some rows on the queue */
-    xover_status status = (is_upload ? device->driver->upload : device->driver->download)(
-        device->handle, rows.queue, &transfer);
-    if (status)
-        return status;
-    device_count(device, is_upload ? XOVER_COUNT_UPLOADS : XOVER_COUNT_DOWNLOADS, 1);
-    device_count(device, is_upload ? XOVER_COUNT_UPLOAD_BYTES : XOVER_COUNT_DOWNLOAD_BYTES, bytes);
-    return run_enqueued(run, device, is_upload ? "upload" : "download", start_ns, bytes);
+    struct route route = staging_for(run, storage, device, bytes);
+    xover_status status = XOVER_OK;
+    bool is_staged = false;
+    if (route.staging && !storage_is_pinned(storage, device))
+        status =
+            staged_copy(run->memory, device, rows.queue, &route, transfer, is_upload, &is_staged);
+    if (!is_staged)
+        status = device_copy(device, rows.queue, &transfer, is_upload);
+    return status ? status
+                  : run_enqueued(run, device, is_upload ? "upload" : "download", start_ns, bytes);
 }
 
 /* Finds a device that can still be read, and puts the run's queue there behind what fills it. */

@@ -120,24 +120,43 @@ void trace_after_fork(void)
     close_file();
 }
 
-void trace_span(const char *name, const char *category, uint64_t start_ns, const char *format, ...)
+__attribute__((format(printf, 5, 0))) static void write_span(const char *name, const char *category,
+                                                             long thread, uint64_t start_ns,
+                                                             const char *format, va_list arguments)
 {
     uint64_t duration_ns = os_now_ns() - start_ns;
     char members[1280], text[sizeof members + 512];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(members, sizeof members, format, arguments);
-    va_end(arguments);
     /* Microseconds from integers: %f would follow the application's locale. */
     snprintf(text, sizeof text - sizeof ENDING,
              ",\n{\"name\":\"%s\",\"cat\":\"%s\",\"ph\":\"X\",\"ts\":%" PRIu64
              ".%03u,\"dur\":%" PRIu64 ".%03u,\"pid\":%ld,\"tid\":%ld,\"args\":{%s}}",
              name, category, start_ns / 1000, (unsigned)(start_ns % 1000), duration_ns / 1000,
-             (unsigned)(duration_ns % 1000), (long)getpid(), (long)gettid(), members);
+             (unsigned)(duration_ns % 1000), (long)getpid(), thread, members);
     pthread_mutex_lock(&lock);
     if (trace.is_due)
         open_file();
     if (trace.file >= 0)
         append(text);
     pthread_mutex_unlock(&lock);
+}
+
+void trace_span(const char *name, const char *category, uint64_t start_ns, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_span(name, category, gettid(), start_ns, format, arguments);
+    va_end(arguments);
+}
+
+/* Viewers draw a row for each thread, so a track takes a number beyond Linux's for threads. */
+void trace_overlapping_span(const char *name, uintptr_t track, uint64_t start_ns,
+                            const char *format, ...)
+{
+    const long first_track = 1L << 22, tracks = 1000003;
+    va_list arguments;
+    va_start(arguments, format);
+    write_span(name, name, first_track + (long)(track % (uintptr_t)tracks), start_ns, format,
+               arguments);
+    va_end(arguments);
 }

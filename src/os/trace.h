@@ -14,4 +14,8 @@ void trace_after_fork(void);
 void trace_span(const char *name, const char *category, uint64_t start_ns, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* Likewise, but it may overlap others, which have other tracks, without lying inside them. */
+void trace_overlapping_span(const char *name, uintptr_t track, uint64_t start_ns,
+                            const char *format, ...) __attribute__((format(printf, 4, 5)));
+
 #endif

@@ -49,6 +49,26 @@ size_t part_list_needs(const struct part *part, struct need needs[XOVER_MAX_ARGU
     return count;
 }
 
+size_t part_stride(const struct part *part, size_t argument, size_t device_id)
+{
+    const xover_buffer *buffer = part->call->values[argument].buffer;
+    const struct use *use = part->uses[argument];
+    struct extent extent = part->call->extents.of[argument];
+    if (buffer)
+        return buffer_stride(buffer, device_id, extent);
+    return use->window.area.height > 1 ? storage_stride(use->storage, device_id) : extent.row_bytes;
+}
+
+xover_status schedule_prepare(xover_context *ctx, struct device_state *device,
+                              const struct description *description,
+                              const struct schedule *schedule, const struct prepared_variant **out)
+{
+    xover_status status = variant_prepare(&ctx->programs, device, description, schedule, out);
+    if (!status)
+        staging_reserve(&ctx->memory, device, &schedule->route);
+    return status;
+}
+
 /* Returns the account's new total. */
 static double credit(_Atomic uint64_t *forgone_ns, const struct choice *taken,
                      const struct choice *better)
@@ -107,8 +127,7 @@ enum start_outcome plan_start(xover_context *ctx, struct plan *plan, const struc
         return START_DONE;
     }
     const struct prepared_variant *prepared;
-    xover_status status =
-        variant_prepare(&ctx->programs, device, description, &choice.schedule, &prepared);
+    xover_status status = schedule_prepare(ctx, device, description, &choice.schedule, &prepared);
     programs->forgone_ns = 0;
     if (status && status != XOVER_ERROR_UNAVAILABLE && choice.source != XOVER_SOURCE_FORCED)
         device_count(device, XOVER_COUNT_FALLBACKS, 1);

@@ -5,13 +5,14 @@
 #include "src/memory/run.h"
 #include "src/runtime/inquiry.h"
 
-/* The items of one shape, on one device's queue, with views of the arrays. */
+/* A checked call on one device, with views of the arrays. Its route may divide it further. */
 struct part {
     const struct call *call;
     struct use *uses[XOVER_MAX_ARGUMENTS]; /* by argument, while the plan runs */
     struct choice choice;
     const struct prepared_variant *prepared; /* NULL for a CPU function */
-    uint32_t shared; /* the arguments that the device is to use without a copy */
+    uint32_t shared;    /* the arguments that the device is to use without a copy */
+    size_t piece_count; /* that its latest run was divided into; 0 if it ran whole */
 };
 
 struct plan {
@@ -34,6 +35,31 @@ static inline const xover_variant *part_variant(const struct part *part)
 {
     return part_description(part)->variants[part->choice.schedule.variant].given;
 }
+
+/* Its choice, with the parts that it really ran in. */
+static inline struct choice part_as_run(const struct part *part)
+{
+    struct choice choice = part->choice;
+    if (choice.device_id != CPU_ID && (choice.schedule.route.parts || part->piece_count > 1))
+        choice.schedule.route.parts = part->piece_count ? (uint32_t)part->piece_count : 1;
+    return choice;
+}
+
+/* Between the rows of an array's copy on a device. */
+size_t part_stride(const struct part *part, size_t argument, size_t device_id);
+
+/* An array as a device sees it, once the run has provided it. */
+static inline xover_value part_view(const struct part *part, size_t argument, size_t device_id,
+                                    const struct need *need)
+{
+    return xover_rows(need->memory, need->is_repacked ? part->call->extents.of[argument].row_bytes
+                                                      : part_stride(part, argument, device_id));
+}
+
+/* As variant_prepare, and pins the blocks that the schedule's route stages through. */
+xover_status schedule_prepare(xover_context *ctx, struct device_state *device,
+                              const struct description *description,
+                              const struct schedule *schedule, const struct prepared_variant **out);
 
 /* Has the run hold every part's arrays. */
 xover_status plan_hold_arrays(struct plan *plan, struct run *run);

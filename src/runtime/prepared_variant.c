@@ -227,6 +227,8 @@ void programs_destroy(struct programs *programs, const struct device_list *devic
     for (size_t i = devices->count; i-- > 0;) {
         struct device_state *device = devices->of[i];
         bool may_call = device_may_be_called(device);
+        if (may_call && programs->of[i].turn_event)
+            device->driver->release_event(device->handle, programs->of[i].turn_event);
         for (struct prepared_variant *prepared = programs->of[i].variants, *next; prepared;
              prepared = next) {
             next = prepared->next;

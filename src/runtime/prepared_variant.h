@@ -28,7 +28,8 @@ struct device_programs {
     struct built_program *built;                 /* under the device's start_lock */
     _Atomic(const struct description *) warming; /* in the background; not to be used until done */
     _Atomic uint64_t forgone_ns;                 /* savings that start-up has stood in the way of */
-    void *callback_queue; /* the latest of xover's own that a callback was given */
+    /* Under the callbacks' lock: the end of the latest launch that took its turn, and its queue. */
+    void *turn_event, *turn_queue;
 };
 
 struct programs {

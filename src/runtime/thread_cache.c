@@ -60,12 +60,15 @@ static enum readiness readiness_in(const void *user, size_t device_id,
                                    const struct description *description,
                                    const struct schedule *schedule)
 {
-    const struct programs *programs = &((const xover_context *)user)->programs;
+    const xover_context *ctx = user;
+    const struct programs *programs = &ctx->programs;
     const struct prepared_variant *prepared =
         prepared_variant_find(programs, device_id, description, schedule);
     if (prepared && prepared->failure)
         return FAILED;
-    return prepared && programs->of[device_id].warming != description ? READY : UNPREPARED;
+    bool is_ready = prepared && programs->of[device_id].warming != description &&
+                    staging_is_reserved(&ctx->memory, device_id, &schedule->route);
+    return is_ready ? READY : UNPREPARED;
 }
 
 /* Before the driver is loaded a label is trusted. After, results follow the model, wherever it
@@ -86,6 +89,17 @@ static const struct snapshot_device *results_for(const struct device_state *devi
             found = stored;
     }
     return found;
+}
+
+struct route stored_staging(void *user, const struct device_state *device)
+{
+    xover_context *ctx = user;
+    pthread_mutex_lock(&ctx->devices.lock);
+    const struct snapshot *snapshot = ctx->table->snapshot;
+    struct route route = model_find_staging(snapshot, results_for(device, snapshot));
+    pthread_mutex_unlock(&ctx->devices.lock);
+    route.staging = route.staging < ctx->cores ? route.staging : (uint32_t)ctx->cores;
+    return route;
 }
 
 static bool is_allowed(const xover_context *ctx, const struct device_state *device,

@@ -151,6 +151,9 @@ static inline struct cached_shape *thread_cache_find_shape(struct thread_cache *
 xover_status thread_cache_shape(struct thread_cache *cache, const struct binding *binding,
                                 const uint64_t *shape, struct cached_shape **out);
 
+/* The memory's `find_staging`, given a context. */
+struct route stored_staging(void *user, const struct device_state *device);
+
 bool thread_caches_create(xover_context *ctx);
 void thread_caches_destroy(xover_context *ctx);
 uint64_t thread_caches_count_calls(xover_context *ctx);

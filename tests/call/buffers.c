@@ -103,8 +103,12 @@ static void idle_buffers_make_room_and_failing_that_the_cpu_runs_the_call(void *
     int32_t *large = rig_counting_array(3 * N);
     assert_ok(xover_add_i32(ctx, 3 * N, large, 5, large));
     assert_int_equal(count(ctx, XOVER_COUNT_FALLBACKS), 1);
-    assert_refused(xover_add_i32_with(ctx, 3 * N, xover_array(large), 5, xover_array(large),
-                                      CALL(.device = rig_device)),
+    xover_kernel whole = *xover_add_i32_kernel();
+    whole.name = "test.whole";
+    whole.divisible = NULL;
+    assert_refused(xover_call(ctx, &whole, (uint64_t[]){3 * N, 1},
+                              (xover_value[]){xover_array(large), xover_i32(5), xover_array(large)},
+                              CALL(.device = rig_device)),
                    XOVER_ERROR_MEMORY, "cap");
     assert_counts_from(large, 3 * N, 5);
     for (size_t i = 0; i < 4; i++) {

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 enum {
     N = 1000,
@@ -181,6 +182,66 @@ static void in_place_or_forced_a_failure_says_what_it_left(void **state)
                 (seen >> XOVER_ERROR_PARTIAL & 1));
 }
 
+/* Returns how many calls both the device and the CPU did a part of. */
+static size_t fail_each_step_of_route(const char *route, bool is_in_place, enum fault fault)
+{
+    char statement[200];
+    size_t shared_calls = 0;
+    snprintf(statement, sizeof statement,
+             "DELETE FROM overrides; INSERT INTO overrides (kernel, device, schedule) "
+             "VALUES ('add_i32', '%s', '%s')",
+             rig_device, route);
+    rig_sql(statement);
+    xover_context *ctx = NULL;
+    for (uint64_t nth = 1, fired = true; fired; nth++) {
+        inject(0, NULL, PASSING);
+        if (!ctx) {
+            ctx = OPEN();
+            assert_ok(xover_warm(ctx, xover_add_i32_kernel(), NULL));
+        }
+        reset_arrays();
+        uint64_t downloads = xover_count(ctx, XOVER_COUNT_DOWNLOADS, rig_device);
+        xover_decision ran = {.struct_size = sizeof ran};
+        inject(nth, NULL, fault);
+        xover_status status = xover_add_i32_with(ctx, N, xover_array(is_in_place ? out : in), 5,
+                                                 xover_array(out), CALL(.decision = &ran));
+        fired = has_fired();
+        assert_true(status == XOVER_OK || (is_in_place && status == XOVER_ERROR_PARTIAL));
+        assert_right_or_owned_up(status, 5);
+        assert_true(fired || strcmp(ran.device, rig_device) == 0);
+        shared_calls += !status && strcmp(ran.device, "cpu") == 0 &&
+                        xover_count(ctx, XOVER_COUNT_DOWNLOADS, rig_device) > downloads;
+        if (fault == LOST || !fired) {
+            xover_close(ctx);
+            ctx = NULL;
+        }
+    }
+    inject(0, NULL, PASSING);
+    return shared_calls;
+}
+
+static void a_route_that_fails_midway_is_finished_elsewhere_or_owned_up_to(void **state)
+{
+    (void)state;
+    static const char *const routes[] = {"parts=5", "staging=1 block_kb=1", "staging=2 block_kb=1",
+                                         "zero_copy=1", "zero_copy=1 staging=2 block_kb=1"};
+    plant_and_find_driver();
+    int64_t before = live_objects();
+    size_t finished_in_place = 0;
+    for (size_t i = 0; i < XOVER_COUNT(routes); i++) {
+        fail_each_step_of_route(routes[i], false, PASSING);
+        fail_each_step_of_route(routes[i], false, OUT_OF_MEMORY);
+        finished_in_place += fail_each_step_of_route(routes[i], true, PASSING);
+        assert_int_equal(live_objects(), before);
+    }
+    assert_true(finished_in_place > 5);
+    if (cuda && xover_add_i32_kernel()->variants[xover_add_i32_kernel()->variant_count - 1].ptx) {
+        setenv("XOVER_NVRTC", "/nonexistent", 1);
+        assert_true(fail_each_step_of_route(routes[1], true, LOST) > 0);
+        unsetenv("XOVER_NVRTC");
+    }
+}
+
 /* A call that a later one already rests on cannot be made again on the CPU. */
 static void a_queued_call_that_fails_late_starts_again_only_if_it_is_the_latest(void **state)
 {
@@ -298,6 +359,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(with_intact_inputs_every_driver_failure_falls_back),
         RIG_TEST(in_place_or_forced_a_failure_says_what_it_left),
+        RIG_TEST(a_route_that_fails_midway_is_finished_elsewhere_or_owned_up_to),
         RIG_TEST(a_queued_call_that_fails_late_starts_again_only_if_it_is_the_latest),
         RIG_TEST(every_failure_under_queued_calls_on_views_is_owned_up_to),
         RIG_TEST(every_allocation_may_fail),

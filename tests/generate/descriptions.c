@@ -73,7 +73,8 @@ static void tall_grids_fit_cudas_limits(void **state)
     struct description *description = describe(number_rows_kernel());
     const struct variant *cuda = &description->variants[description->variant_count - 2];
     const int64_t h = 3000000000, tile_h = 4;
-    const int64_t variables[VARIABLE_COUNT] = {1, h, [XOVER_MAX_DIMENSIONS] = 64, tile_h};
+    const int64_t variables[VARIABLE_COUNT] = {1, h, [XOVER_MAX_DIMENSIONS] = 64,
+                                               tile_h, [SLICE_END] = h};
     int64_t rows = formula_value(&cuda->launches[0].groups[1], variables, 1);
     int64_t layers = formula_value(&cuda->launches[0].groups[2], variables, 1);
     assert_in_range(rows, 1, 65535);

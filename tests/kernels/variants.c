@@ -153,6 +153,41 @@ static void drop_what_never_fits(const struct description *description, struct d
     deck->count = kept;
 }
 
+/* Each variant takes each route, by turns on the host's arrays and on the device's own. */
+static void check_routes(struct check *check)
+{
+    static const struct route routes[] = {{.parts = 2},
+                                          {.parts = 7},
+                                          {.parts = 3, .pinned = 1},
+                                          {.parts = 3, .staging = 2},
+                                          {.staging = 2, .block_kb = 2},
+                                          {.staging = 1, .zero_copy = 1},
+                                          {.parts = 5, .staging = 2, .zero_copy = 1},
+                                          {.zero_copy = 1, .pinned = 1},
+                                          {.parts = 3, .zero_copy = 1, .pinned = 1}};
+    for (size_t i = 0; i < XOVER_COUNT(routes) * (1 + run.random_count / 5); i++) {
+        struct trial_setting setting;
+        struct trial *trial;
+        if (!trial_random(check->description, run.max_size / 2, i, &setting))
+            continue;
+        setting.from_host = i != 0 && i != XOVER_COUNT(routes) + 1;
+        assert_int_equal(trial_create(check->description, &setting, &trial), XOVER_OK);
+        for (size_t variant = 0; variant < check->description->variant_count; variant++) {
+            const struct schedule *dealt =
+                deck_deal(&check->decks[variant], check->description, setting.shape);
+            if (!dealt)
+                continue;
+            struct schedule schedule = *dealt;
+            schedule.route = routes[i % XOVER_COUNT(routes)];
+            if (schedule.route.staging && getenv("OCLGRIND_DATA_RACES"))
+                schedule.route.staging = 1; /* Oclgrind aborts if two threads launch at once */
+            assert_true(check->description->variants[variant].divides);
+            check_schedule(check, &schedule, trial);
+        }
+        trial_destroy(trial);
+    }
+}
+
 static void every_variant_matches_the_reference(void **state)
 {
     const xover_kernel *kernel = *state;
@@ -181,6 +216,8 @@ static void every_variant_matches_the_reference(void **state)
         check_whole_deck(&check, &check.decks[i]);
     if (run.tall)
         check_tall_arrays(&check);
+    if (run.backend != XOVER_CPU)
+        check_routes(&check);
 
     size_t run_count = 0;
     for (size_t i = 0; i < kernel->variant_count; i++) {

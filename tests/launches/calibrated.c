@@ -12,7 +12,8 @@ static void expect_quiet_skips(const char *timed_schedules)
     assert_null(strstr(errors(), "rejected"));
     assert_int_equal(query_number("SELECT count(*) FROM rejections"), 0);
     assert_string_equal(query("SELECT DISTINCT schedule FROM timings "
-                              "WHERE device != 'cpu' AND median_ns > 0 ORDER BY 1"),
+                              "WHERE device != 'cpu' AND median_ns > 0 AND " HAS_NO_ROUTE
+                              " ORDER BY 1"),
                         timed_schedules);
     assert_int_equal(query_number("SELECT count(*) FROM timings WHERE size > 1000 AND "
                                   "median_ns > 0 AND schedule = 'tall_grid_above_1000'"),

@@ -40,11 +40,12 @@ static void never_run(const xover_work *work)
     (void)work;
 }
 
-static size_t on_device(const struct launch *launch)
+static void on_device(const struct launch *launch)
 {
     double n = (double)*(const uint64_t *)launch->arguments[2];
     double alone_ns = 20000 + 0.34 * n;
-    return (size_t)((0.1 * n + other_work * alone_ns) * modelled.model.memory_rate);
+    modelled_touch(NULL, (size_t)((0.1 * n + other_work * alone_ns) * modelled.model.memory_rate),
+                   false);
 }
 
 static modelled_entry *find_entry(const char *name)

@@ -9,20 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct gpu_model MODELLED_H100 = {.load_ns = 210e6,
-                                        .start_ns = 147e6,
-                                        .launch_ns = 3600,
-                                        .copy_ns = 2500,
-                                        .record_ns = 200,
-                                        .latency_ns = 5400,
-                                        .pageable_up = 6,
-                                        .pageable_down = 9,
-                                        .pinned_up = 39,
-                                        .pinned_down = 45,
-                                        .both_ways = 52,
-                                        .memory_rate = 2975,
-                                        .memory_bytes = 80000000000};
-
 struct modelled_settings modelled;
 
 enum engine {
@@ -30,6 +16,7 @@ enum engine {
     DOWN,
     KERNELS,
     LINK, /* which copies in both directions share */
+    DRIVER,
     ENGINE_COUNT
 };
 
@@ -63,6 +50,11 @@ double modelled_now_ns(void)
     return now_ns;
 }
 
+void modelled_set_clock(double ns)
+{
+    now_ns = ns;
+}
+
 static xover_status allocate_zeros(size_t bytes, void **out)
 {
     *out = calloc(1, bytes);
@@ -80,6 +72,15 @@ static xover_status list(struct device_info devices[MAX_BACKEND_DEVICES], size_t
                                       .memory_bytes = modelled.model.memory_bytes,
                                       .max_allocation_bytes = modelled.model.memory_bytes};
     *count = 1;
+    return XOVER_OK;
+}
+
+static xover_status locate(void *memory, size_t bytes, void **queue, struct foreign *out)
+{
+    (void)bytes, (void)queue;
+    *out = (struct foreign){.begin = (uintptr_t)memory,
+                            .kernel_access = XOVER_READ_WRITE,
+                            .host_access = XOVER_READ_WRITE};
     return XOVER_OK;
 }
 
@@ -146,21 +147,36 @@ static double occupy(struct device *device, enum engine engine, double ready_ns,
     return device->free_ns[engine] = fmax(device->free_ns[engine], ready_ns) + ns;
 }
 
+/* Needs the lock. */
+static bool is_pinned(const struct device *device, const void *host)
+{
+    const struct pin *pinned = device->pins;
+    while (pinned && (uintptr_t)host - pinned->start >= pinned->bytes)
+        pinned = pinned->next;
+    return pinned;
+}
+
+static xover_status map(struct device *device, void *host, size_t bytes, void **memory)
+{
+    pthread_mutex_lock(&lock);
+    bool is_mapped = is_pinned(device, host) && is_pinned(device, (char *)host + bytes - 1);
+    pthread_mutex_unlock(&lock);
+    *memory = host;
+    return is_mapped ? XOVER_OK : fail(XOVER_ERROR_DEVICE, "that memory is not pinned");
+}
+
 static void time_copy(struct device *device, double *queue, const struct transfer *transfer,
                       enum engine engine)
 {
     const struct gpu_model *model = &modelled.model;
     double bytes = (double)(transfer->row_bytes * transfer->rows);
-    now_ns += model->copy_ns;
     pthread_mutex_lock(&lock);
-    const struct pin *pinned = device->pins;
-    while (pinned && (uintptr_t)transfer->host - pinned->start >= pinned->bytes)
-        pinned = pinned->next;
+    now_ns = occupy(device, DRIVER, now_ns, model->copy_ns);
+    bool pinned = is_pinned(device, transfer->host);
     double rate = engine == UP ? (pinned ? model->pinned_up : model->pageable_up)
                                : (pinned ? model->pinned_down : model->pageable_down);
-    double start_ns = fmax(fmax(now_ns, *queue), device->free_ns[engine]);
-    *queue = fmax(occupy(device, engine, start_ns, bytes / rate),
-                  occupy(device, LINK, start_ns, bytes / model->both_ways));
+    *queue = fmax(occupy(device, engine, fmax(now_ns, *queue), bytes / rate),
+                  occupy(device, LINK, now_ns, bytes / model->both_ways));
     if (!pinned) /* the driver stages it on the calling thread */
         now_ns = *queue;
     pthread_mutex_unlock(&lock);
@@ -191,13 +207,33 @@ static xover_status download(struct device *device, void *queue, const struct tr
     return XOVER_OK;
 }
 
+/* What this thread's launch has touched so far. */
+static _Thread_local struct traffic {
+    const struct device *device;
+    double own_bytes, host_bytes[2]; /* the latter read, and written */
+} traffic;
+
+void modelled_touch(const void *array, size_t bytes, bool is_written)
+{
+    pthread_mutex_lock(&lock);
+    *(is_pinned(traffic.device, array) ? &traffic.host_bytes[is_written] : &traffic.own_bytes) +=
+        (double)bytes;
+    pthread_mutex_unlock(&lock);
+}
+
 static xover_status launch_entry(struct device *device, void *queue, struct entry *entry,
                                  const struct launch *launch)
 {
-    double *end_ns = queue, ns = (double)entry->run(launch) / modelled.model.memory_rate;
-    now_ns += modelled.model.launch_ns;
+    const struct gpu_model *model = &modelled.model;
+    traffic = (struct traffic){.device = device};
+    entry->run(launch);
+    double *end_ns = queue, read = traffic.host_bytes[0], written = traffic.host_bytes[1];
+    double ns =
+        fmax(fmax(read, written) / model->mapped_rate, (read + written) / model->mapped_both_ways);
     pthread_mutex_lock(&lock);
-    *end_ns = occupy(device, KERNELS, fmax(now_ns, *end_ns), ns);
+    now_ns = occupy(device, DRIVER, now_ns, model->launch_ns);
+    *end_ns = occupy(device, KERNELS, fmax(now_ns, *end_ns),
+                     fmax(ns, traffic.own_bytes / model->memory_rate));
     pthread_mutex_unlock(&lock);
     return XOVER_OK;
 }
@@ -219,6 +255,8 @@ static xover_status wait_for(struct device *device, void *queue_or_event)
 {
     (void)device;
     now_ns = fmax(now_ns, end_of(queue_or_event) + modelled.model.latency_ns);
+    if (modelled.on_wait)
+        modelled.on_wait();
     return XOVER_OK;
 }
 
@@ -321,6 +359,7 @@ static void leave(struct device *device)
 const struct backend modelled_backend = {
     .has_addresses = true,
     .list = list,
+    .locate = locate,
     .open = open_device,
     .close = close_device,
     .is_lost = is_lost,
@@ -328,6 +367,7 @@ const struct backend modelled_backend = {
     .release = release,
     .pin = pin,
     .unpin = unpin,
+    .map = map,
     .upload = upload,
     .download = download,
     .launch = launch_entry,

@@ -1,6 +1,6 @@
 /* xover's calls on a back end that it has never heard of. Every time here is modelled. */
 #include "tests/call/rig.h"
-#include "tests/modelled/device.h"
+#include "tests/modelled/add.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -12,57 +12,9 @@ enum {
     HANG_S = 120
 };
 
-static void add(size_t begin, size_t end, const int32_t *a, const int32_t *b, int32_t *out)
-{
-    for (size_t i = begin; i < end; i++)
-        out[i] = a[i] + b[i];
-}
-
-static void add_on_cpu(const xover_work *work, size_t begin, size_t end)
-{
-    add(begin, end, work->arguments[0].data, work->arguments[1].data, work->arguments[2].data);
-}
-
-static void add_all(const xover_work *work)
-{
-    add_on_cpu(work, 0, work->shape[0]);
-}
-
-static size_t add_on_device(const struct launch *launch)
-{
-    void *const *const *arrays = (void *const *const *)launch->arguments;
-    size_t n = *(const uint64_t *)launch->arguments[3];
-    add(0, modelled.skips_copies ? 0 : n, *arrays[0], *arrays[1], *arrays[2]);
-    return 3 * n * sizeof(int32_t);
-}
-
-static modelled_entry *find_entry(const char *name)
-{
-    return strcmp(name, "add") == 0 ? add_on_device : NULL;
-}
-
-static const xover_variant VARIANTS[] = {
-    {.name = "plain", .version = "1", .function = add_on_cpu, .items = "n"},
-    {.name = "plain",
-     .backend = XOVER_MODELLED,
-     .source = "add",
-     .launches = {{.entry = "add", .groups = {"(n + 255) / 256"}, .group_size = {"256"}}}}};
-
-static const xover_kernel ADD = {
-    .struct_size = sizeof(xover_kernel),
-    .name = "test.add",
-    .dimensions = {{.name = "n"}},
-    .arguments = {{.name = "a", .type = XOVER_I32, .access = XOVER_READ, .elements = "n"},
-                  {.name = "b", .type = XOVER_I32, .access = XOVER_READ, .elements = "n"},
-                  {.name = "out", .type = XOVER_I32, .access = XOVER_WRITE, .elements = "n"}},
-    .reference = add_all,
-    .series = {{.name = "default", .min_size = 1, .max_size = 1 << 24}},
-    .variants = VARIANTS,
-    .variant_count = XOVER_COUNT(VARIANTS)};
-
 static int set_up(void **state)
 {
-    modelled = (struct modelled_settings){.model = MODELLED_H100, .find_entry = find_entry};
+    modelled = (struct modelled_settings){.model = MODELLED_H100, .find_entry = add_find_entry};
     return rig_set_up(state);
 }
 
@@ -76,7 +28,7 @@ static void a_new_back_end_is_chosen_by_its_results(void **state)
 {
     (void)state;
     struct world world = TWO_WAY;
-    world.lines[1].schedule = NULL;
+    world.lines[0].schedule = world.lines[1].schedule = NULL;
     rig_plant(&ADD, world);
     xover_context *ctx = OPEN();
     int32_t *in = rig_counting_array(LARGE), *zeros = calloc(LARGE, 4), *out = calloc(LARGE, 4);
@@ -93,26 +45,6 @@ static void a_new_back_end_is_chosen_by_its_results(void **state)
     free(out);
 }
 
-static double time_host_call(xover_context *ctx, size_t n, bool is_pinned)
-{
-    void *arrays[3];
-    size_t bytes = n < 1 << 14 ? 1 << 16 : 4 * n; /* smaller blocks are not pinned */
-    for (size_t i = 0; i < 3; i++)
-        if (is_pinned)
-            assert_ok(xover_host_allocate(ctx, bytes, &arrays[i]));
-        else
-            arrays[i] = malloc(bytes);
-    double start_ns = modelled_now_ns();
-    assert_ok(
-        call(ctx, n, xover_array(arrays[0]), xover_array(arrays[1]), xover_array(arrays[2]), NULL));
-    for (size_t i = 0; i < 3; i++)
-        if (is_pinned)
-            assert_ok(xover_host_free(ctx, arrays[i]));
-        else
-            free(arrays[i]);
-    return modelled_now_ns() - start_ns;
-}
-
 /* These calls were timed on an H100, written by hand with plain copies. */
 static void the_model_gives_the_times_of_whole_calls_on_an_h100(void **state)
 {
@@ -125,8 +57,9 @@ static void the_model_gives_the_times_of_whole_calls_on_an_h100(void **state)
     xover_context *ctx = OPEN(.device = rig_device);
     assert_ok(xover_warm(ctx, &ADD, NULL));
     for (size_t i = 0; i < XOVER_COUNT(measured); i++) {
-        assert_near(time_host_call(ctx, measured[i].n, false) / measured[i].pageable_ns, 1, 0.25);
-        assert_near(time_host_call(ctx, measured[i].n, true) / measured[i].pinned_ns, 1, 0.25);
+        assert_near(add_time_ns(ctx, measured[i].n, false, NULL) / measured[i].pageable_ns, 1,
+                    0.25);
+        assert_near(add_time_ns(ctx, measured[i].n, true, NULL) / measured[i].pinned_ns, 1, 0.25);
     }
     xover_close(ctx);
 }

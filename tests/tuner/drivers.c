@@ -108,6 +108,21 @@ static void a_replaced_gpu_is_measured_and_never_given_the_old_results(void **st
     assert_true(query_number(TIMINGS_OF("C")) > 0);
 }
 
+#define ROUTED "SELECT count(*) FROM timings WHERE schedule LIKE '% zero_copy=1%'"
+
+static void routes_are_timed_on_a_gpu_and_added_to_results_that_lack_them(void **state)
+{
+    (void)state;
+    give_gpus("a");
+    expect_xover(0, "calibrate " SMALL);
+    assert_true(query_number(ROUTED) > 0);
+    assert_int_equal(query_number("SELECT count(*) FROM rejections"), 0);
+    query("DELETE FROM timing WHERE schedule LIKE '% zero_copy=1%'");
+    assert_int_equal(query_number(ROUTED), 0);
+    expect_xover(0, "calibrate " SMALL);
+    assert_true(query_number(ROUTED) > 0);
+}
+
 static void twins_are_measured_once(void **state)
 {
     (void)state;
@@ -191,6 +206,7 @@ int main(void)
         IN_FOLDER(reordered_and_hidden_gpus_keep_their_results),
         IN_FOLDER(hidden_gpus_keep_their_results_in_a_process_with_one_core),
         IN_FOLDER(a_replaced_gpu_is_measured_and_never_given_the_old_results),
+        IN_FOLDER(routes_are_timed_on_a_gpu_and_added_to_results_that_lack_them),
         IN_FOLDER(twins_are_measured_once),
         IN_FOLDER(a_new_driver_makes_only_its_device_stale),
         IN_FOLDER(calibrating_one_device_keeps_the_others_results),

@@ -42,6 +42,9 @@ const char *text_of(const json_t *object, const char *key);
 /* The first column of every row, joined by commas; valid until the next query. */
 const char *query(const char *sql);
 long query_number(const char *sql);
+#define HAS_NO_ROUTE                                                                               \
+    "schedule NOT LIKE '% pinned=1' AND schedule NOT LIKE '% staging=%' AND schedule NOT LIKE '% " \
+    "parts=%'"
 
 bool exists(const char *path);
 void write_file(const char *path, const char *text);

@@ -64,8 +64,9 @@ static void expect_device_rejections(const char *device)
     assert_contains(reason_of(device, "does_not_compile"), "no_such_name");
     assert_contains(reason_of(device, "overruns"), "past the end of out");
     assert_contains(reason_of(device, "changes_input"), "changed its input in");
-    assert_string_equal(query("SELECT DISTINCT schedule FROM timings WHERE device != 'cpu'"),
-                        "right");
+    assert_string_equal(
+        query("SELECT DISTINCT schedule FROM timings WHERE device != 'cpu' AND " HAS_NO_ROUTE),
+        "right");
 }
 
 static void bad_opencl_variants_are_rejected(void **state)

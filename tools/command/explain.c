@@ -69,6 +69,8 @@ static int print_as_json(const struct answer *answer)
                   answer->shape, "size", answer->size, "residency", json_text(question->residency),
                   "source", SOURCES[explanation->winner.source]);
     json_object_update_new(root, decision_json(&explanation->winner));
+    json_object_update_new(root, json_pack("{sI sf}", "parts", (json_int_t)explanation->parts,
+                                           "saved_ns", explanation->saved_ns));
     json_object_update_new(root, json_pack("{so so so so}", "first_call",
                                            decision_json(&explanation->first_call), "candidates",
                                            candidates, "changes", changes, "notice",
@@ -103,6 +105,18 @@ static void print_winner(const struct answer *answer)
         print_wrapped(0, "in about %s: upload %s, run %s, download %s. %s",
                       human_ns(winner->predicted_ns).text, human_ns(winner->upload_ns).text,
                       human_ns(winner->run_ns).text, human_ns(winner->download_ns).text, reason);
+}
+
+static void print_route(const struct explanation *explanation)
+{
+    if (explanation->parts > 1)
+        print_wrapped(0,
+                      "It runs in about %zu parts that overlap, so the copies above are only what "
+                      "running does not hide.",
+                      explanation->parts);
+    if (explanation->saved_ns > 0)
+        print_wrapped(0, "With one plain copy each way, the device would take %s longer.",
+                      human_ns(explanation->saved_ns).text);
 }
 
 static void print_first_call(const struct explanation *explanation)
@@ -214,6 +228,7 @@ static int print_text(const struct answer *answer)
         print_pick(answer);
     } else {
         print_winner(answer);
+        print_route(&answer->explanation);
         print_first_call(&answer->explanation);
         print_runners_up(answer);
     }

@@ -78,7 +78,8 @@ static bool list_rivals(struct auditor *auditor)
         return false;
     }
     for (struct candidate *each = tuning->candidates; each; each = each->next)
-        if (each->contends_in && !each->rejection && session->devices[each->device].is_measured)
+        if (each->contends_in && !each->rejection && !each->schedule.route.pinned &&
+            session->devices[each->device].is_measured)
             auditor->rivals[auditor->rival_count++].candidate = each;
     return true;
 }

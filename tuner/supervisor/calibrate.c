@@ -261,7 +261,7 @@ static void take_turn(struct calibration *calibration, struct job *job)
     job->is_refined = job->is_refined || status != PLAN_MORE;
     job->is_settled = status == PLAN_DONE && !*job->tuning->failure;
     if (job->is_settled)
-        job->is_settled = tuning_collect_images(job->tuning);
+        job->is_settled = tuning_time_routes(job->tuning) && tuning_collect_images(job->tuning);
     if (job->tuning->has_news &&
         (job->is_refined || session_elapsed_s(session) - job->published_s > PUBLISH_EVERY_S))
         publish(job, false);

@@ -52,6 +52,7 @@ bool tuning_elect(struct tuning *tuning)
         }
     }
     planning_destroy(planning);
+    tuning_elect_routes(tuning);
     return mark_idle_threads(tuning);
 }
 

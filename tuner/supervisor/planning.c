@@ -216,7 +216,8 @@ static bool locate(const struct planning *planning, const struct candidate *cand
                    struct plan_candidate *out)
 {
     *out = (struct plan_candidate){0, candidate->configuration};
-    for (; out->group < planning->group_count; out->group++)
+    for (; route_is_plain(&candidate->schedule.route) && out->group < planning->group_count;
+         out->group++)
         if (planning->groups[out->group].device == candidate->device &&
             planning->variants[out->group] == candidate->schedule.variant)
             return true;

@@ -5,6 +5,7 @@
 #include "src/dispatch/verdicts.h"
 #include "tuner/catalog.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,8 +67,25 @@ static bool draft_verdicts(struct draft *draft)
 static bool is_point_of(const struct timing *timing, const struct candidate *contender)
 {
     return timing->candidate == contender && !timing->is_skipped &&
-           timing->resident == (contender->device != 0) &&
+           timing->resident ==
+               (contender->device != 0 && route_is_plain(&contender->schedule.route)) &&
            (contender->contends_in >> timing->modes & 1);
+}
+
+/* A route is timed only from the host. What it spends running is the device's time without it. */
+static struct snapshot_point point_of(const struct tuning *tuning, const struct timing *timing)
+{
+    const struct candidate *candidate = timing->candidate;
+    struct snapshot_point point = {(float)timing->time.ns, 0, (float)timing->time.noise};
+    if (timing->resident) {
+        const struct timing *host = tuning_timing(tuning, candidate, timing->shape, false);
+        point.host_ns = host ? (float)host->time.ns : 0;
+    } else if (candidate->device != 0) {
+        const struct timing *run = tuning_best_run(tuning, candidate->device, timing->shape);
+        point.host_ns = point.run_ns;
+        point.run_ns = run ? fminf(point.run_ns, (float)run->time.ns) : point.run_ns;
+    }
+    return point;
 }
 
 static bool draft_contender(struct draft *draft, size_t device, const struct candidate *candidate)
@@ -95,12 +113,9 @@ static bool draft_contender(struct draft *draft, size_t device, const struct can
         const struct timing *run = &tuning->timings[i];
         if (!is_point_of(run, candidate))
             continue;
-        const struct timing *host =
-            run->resident ? tuning_timing(tuning, candidate, run->shape, false) : NULL;
         memcpy(&contender->shapes[contender->point_count * width], run->shape,
                width * sizeof *run->shape);
-        contender->points[contender->point_count++] = (struct snapshot_point){
-            (float)run->time.ns, host ? (float)host->time.ns : 0, (float)run->time.noise};
+        contender->points[contender->point_count++] = point_of(tuning, run);
     }
     return true;
 }
@@ -109,6 +124,9 @@ static int simplest_first(const void *one, const void *other)
 {
     const struct candidate *a = *(const struct candidate *const *)one;
     const struct candidate *b = *(const struct candidate *const *)other;
+    int by_route = route_compare(&a->schedule.route, &b->schedule.route);
+    if (by_route)
+        return by_route;
     if (a->schedule.variant != b->schedule.variant)
         return a->schedule.variant < b->schedule.variant ? -1 : 1;
     return (a->configuration > b->configuration) - (a->configuration < b->configuration);

@@ -208,13 +208,13 @@ size_t tuning_candidate_count(const struct tuning *tuning)
     return count;
 }
 
-struct candidate *tuning_candidate(struct tuning *tuning, size_t device, size_t variant,
-                                   size_t configuration)
+static struct candidate *find_or_add(struct tuning *tuning, size_t device, struct schedule schedule,
+                                     size_t configuration)
 {
     struct candidate *candidate = tuning->candidates;
     for (; candidate; candidate = candidate->next)
-        if (candidate->device == device && candidate->schedule.variant == variant &&
-            candidate->configuration == configuration)
+        if (candidate->device == device && candidate->configuration == configuration &&
+            schedule_equal(&candidate->schedule, &schedule))
             return candidate;
     candidate = malloc(sizeof *candidate);
     if (!candidate) {
@@ -222,12 +222,27 @@ struct candidate *tuning_candidate(struct tuning *tuning, size_t device, size_t 
         return NULL;
     }
     *candidate = (struct candidate){.device = device,
-                                    .schedule = tuning->spaces[variant].schedules[configuration],
+                                    .schedule = schedule,
                                     .configuration = configuration,
                                     .next = tuning->candidates};
     schedule_format(tuning->description, &candidate->schedule, candidate->text);
     tuning->candidates = candidate;
     return candidate;
+}
+
+struct candidate *tuning_candidate(struct tuning *tuning, size_t device, size_t variant,
+                                   size_t configuration)
+{
+    return find_or_add(tuning, device, tuning->spaces[variant].schedules[configuration],
+                       configuration);
+}
+
+struct candidate *tuning_routed_candidate(struct tuning *tuning, const struct candidate *like,
+                                          const struct route *route)
+{
+    struct schedule schedule = like->schedule;
+    schedule.route = *route;
+    return find_or_add(tuning, like->device, schedule, like->configuration);
 }
 
 struct candidate *tuning_named_candidate(struct tuning *tuning, size_t device, const char *text)
@@ -241,9 +256,11 @@ struct candidate *tuning_named_candidate(struct tuning *tuning, size_t device, c
         !tuning_is_eligible(tuning, device, schedule.variant))
         return NULL;
     const struct space *space = &tuning->spaces[schedule.variant];
+    struct schedule plain = schedule;
+    plain.route = (struct route){0};
     for (size_t i = 0; i < space->count; i++)
-        if (schedule_equal(&space->schedules[i], &schedule))
-            return tuning_candidate(tuning, device, schedule.variant, i);
+        if (schedule_equal(&space->schedules[i], &plain))
+            return find_or_add(tuning, device, schedule, i);
     return NULL;
 }
 
@@ -376,7 +393,8 @@ xover_status tuning_load(struct tuning *tuning, bool force)
     for (size_t i = 0; i < earlier->timing_count && !has_new_conditions; i++)
         if (!force || !session->devices[earlier->timings[i].device].is_measured)
             load_timing(tuning, &earlier->timings[i]);
-    if (tuning_was_busy(tuning) || tuning_has_verdict_aged(tuning, VERDICT_UNDATED))
+    if (tuning_was_busy(tuning) || tuning_has_verdict_aged(tuning, VERDICT_UNDATED) ||
+        tuning_lacks_routes(tuning))
         earlier->is_settled = false;
     return session_status(session);
 }
@@ -398,6 +416,7 @@ static bool was_variant_tried(const struct tuning *tuning, size_t device, size_t
         schedule_threads(tuning->description, &space->schedules[space->count - 1]);
     for (const struct candidate *each = tuning->candidates; each; each = each->next)
         if (each->device == device && each->schedule.variant == variant &&
+            route_is_plain(&each->schedule.route) &&
             (each->rejection ||
              schedule_threads(tuning->description, &each->schedule) >= most_threads))
             return true;

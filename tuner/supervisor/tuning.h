@@ -108,6 +108,9 @@ size_t tuning_candidate_count(const struct tuning *tuning);
 /* Adds it if it is new. */
 struct candidate *tuning_candidate(struct tuning *tuning, size_t device, size_t variant,
                                    size_t configuration);
+/* The same schedule as another's, by a route. */
+struct candidate *tuning_routed_candidate(struct tuning *tuning, const struct candidate *like,
+                                          const struct route *route);
 /* NULL too, and no failure, if the text is not one of the schedules here. */
 struct candidate *tuning_named_candidate(struct tuning *tuning, size_t device, const char *text);
 void tuning_reject(struct tuning *tuning, struct candidate *candidate, const char *reason);
@@ -210,6 +213,17 @@ struct candidate *planning_candidate(struct planning *planning, struct plan_cand
 
 /* The series' largest size whose arrays fit in the memory that a session may use. */
 double series_reach(const struct description *description, size_t series);
+
+/* ---- routes.c ---- */
+
+/* A device's least time at a shape, with the data where it runs; NULL if it has none. */
+const struct timing *tuning_best_run(const struct tuning *tuning, size_t device,
+                                     const uint64_t *shape);
+
+/* These follow the planner's work: it ranks schedules, and knows nothing of routes. */
+bool tuning_lacks_routes(struct tuning *tuning);
+bool tuning_time_routes(struct tuning *tuning);
+void tuning_elect_routes(struct tuning *tuning);
 
 /* ---- contenders.c ---- */
 

@@ -1,6 +1,7 @@
 /* Prepares a request's entries, and calls them. */
 #include "tuner/worker/batch.h"
 
+#include "src/memory/blocks.h"
 #include "tuner/inputs.h"
 
 #include <math.h>
@@ -54,6 +55,16 @@ static xover_status make_buffers(struct resident_arguments *resident,
     return status;
 }
 
+static xover_status make_pinned(struct pinned_arguments *pinned, const struct worker_device *device,
+                                const struct workload *workload)
+{
+    size_t bytes = workload->bytes > MIN_PINNED_BYTES ? workload->bytes : MIN_PINNED_BYTES;
+    xover_status status = xover_host_allocate(device->ctx, bytes, &pinned->memory);
+    if (status == XOVER_OK)
+        workload_copy(workload, pinned->memory, pinned->arguments);
+    return status;
+}
+
 static bool schedule_streams(const struct worker *worker, size_t variant, const int64_t *parameters)
 {
     int index = worker->description->variants[variant].stream_index;
@@ -100,6 +111,11 @@ static xover_status prepare_pinned(struct batch *batch, struct timed_call *timed
     xover_status status =
         pinned_call_create(is_audit ? worker->dispatcher : device->ctx, worker->description->kernel,
                            worker->request.shape, device->label, &entry->schedule, &timed->call);
+    if (status == XOVER_OK && entry->schedule.route.pinned) {
+        struct pinned_arguments *pinned = &batch->pinned[device - worker->devices];
+        timed->arguments = pinned->arguments;
+        return pinned->memory ? XOVER_OK : make_pinned(pinned, device, &worker->workload);
+    }
     if (status != XOVER_OK || !entry->resident)
         return status;
     struct resident_arguments *resident = &batch->resident[device - worker->devices];
@@ -139,8 +155,11 @@ void batch_finish(struct batch *batch)
     for (size_t i = 0; i < batch->count; i++)
         if (batch->calls[i].call)
             pinned_call_destroy(batch->calls[i].call);
-    for (size_t i = 0; i < SNAPSHOT_MAX_DEVICES; i++)
+    for (size_t i = 0; i < batch->worker->device_count; i++) {
         release_buffers(&batch->resident[i], &batch->worker->workload);
+        if (batch->pinned[i].memory)
+            xover_host_free(batch->worker->devices[i].ctx, batch->pinned[i].memory);
+    }
 }
 
 void batch_keep_steady(struct batch *batch, size_t calls)
@@ -151,6 +170,8 @@ void batch_keep_steady(struct batch *batch, size_t calls)
     workload_refill(workload);
     for (size_t device = 0; device < batch->worker->device_count; device++) {
         const struct resident_arguments *resident = &batch->resident[device];
+        if (batch->pinned[device].memory)
+            workload_copy(workload, batch->pinned[device].memory, batch->pinned[device].arguments);
         for (size_t i = 0; resident->device && i < workload->description->argument_count; i++) {
             xover_buffer *buffer = resident->arguments[i].buffer;
             void *data = NULL;

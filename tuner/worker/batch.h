@@ -23,11 +23,18 @@ struct resident_arguments {
     xover_value arguments[XOVER_MAX_ARGUMENTS];
 };
 
+/* A copy of the workload in memory that is pinned for one device. */
+struct pinned_arguments {
+    void *memory; /* NULL until it is made */
+    xover_value arguments[XOVER_MAX_ARGUMENTS];
+};
+
 struct batch {
     struct worker *worker;
     struct timed_call calls[MAX_ENTRIES];
     size_t count;
     struct resident_arguments resident[SNAPSHOT_MAX_DEVICES]; /* as worker->devices */
+    struct pinned_arguments pinned[SNAPSHOT_MAX_DEVICES];     /* likewise */
 };
 
 /* An entry that cannot run is left with its status; any other failure fails the request. Whatever

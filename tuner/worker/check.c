@@ -11,6 +11,7 @@
 enum {
     KEPT_TRIAL_BYTES = 192 << 20,
     RANDOM_TRIALS = 4,
+    TRIAL_PARTS = 3,
     TRIAL_SEED = 0x78766572
 };
 
@@ -28,6 +29,7 @@ struct examination {
     const struct worker_device *device;
     const struct schedule *schedule;
     bool has_foreign_modes; /* the request's modes are not those of any series */
+    bool is_divided;        /* the trial is to run in parts, whatever the schedule says */
     size_t passed;
 };
 
@@ -97,24 +99,33 @@ static bool passes(struct examination *examination, struct trial_setting setting
         return false;
     worker_step(worker, may_compile ? STEP_FIRST_CALL : STEP_CALL, 0,
                 trial->extents.size * SLOW_NS_PER_SIZE);
-    enum verdict verdict =
-        verify_trial(examination->device->verifier, examination->schedule, trial);
+    struct schedule schedule = *examination->schedule;
+    if (examination->is_divided && schedule.route.parts < TRIAL_PARTS)
+        schedule.route.parts = TRIAL_PARTS;
+    trial->setting.from_host = examination->is_divided || !route_is_plain(&schedule.route);
+    enum verdict verdict = verify_trial(examination->device->verifier, &schedule, trial);
     examination->passed += verdict == VERDICT_RIGHT && !trial->extents.is_empty;
     return verdict != VERDICT_WRONG;
 }
 
+/* Any schedule runs in parts once a call is too large for its device, so some trials do too. */
 static bool passes_small_trials(struct examination *examination)
 {
     const struct description *description = examination->worker->description;
     struct trial_setting settings[MAX_EDGE_TRIALS];
+    bool may_divide = !examination->device->is_cpu &&
+                      description->variants[examination->schedule->variant].divides;
     size_t count = trial_edges(description, EDGE_SIZE, TRIAL_SEED, settings);
     for (size_t i = 0; i < count; i++)
         if (!passes(examination, settings[i]))
             return false;
-    for (uint64_t i = 0; i < RANDOM_TRIALS; i++)
+    for (uint64_t i = 0; i < RANDOM_TRIALS; i++) {
+        examination->is_divided = may_divide && i >= RANDOM_TRIALS / 2;
         if (trial_random(description, EDGE_SIZE, TRIAL_SEED + i, settings) &&
             !passes(examination, settings[0]))
             return false;
+    }
+    examination->is_divided = false;
     return true;
 }
 

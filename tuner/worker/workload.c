@@ -137,6 +137,22 @@ static bool grow_arena(struct workload *workload, size_t bytes)
     return true;
 }
 
+static unsigned char *first_page(const struct workload *workload)
+{
+    return workload->arena + -(uintptr_t)workload->arena % PAGE_BYTES;
+}
+
+void workload_copy(const struct workload *workload, void *memory, xover_value *arguments)
+{
+    memcpy(memory, first_page(workload), workload->bytes);
+    for (size_t i = 0; i < workload->description->argument_count; i++) {
+        arguments[i] = workload->arguments[i];
+        if (workload->description->arguments[i].given->access)
+            arguments[i].data =
+                (char *)memory + ((unsigned char *)arguments[i].data - first_page(workload));
+    }
+}
+
 /* Each array starts one line into a page, much as malloc's large blocks do. */
 static bool place_arrays(struct workload *workload)
 {
@@ -156,7 +172,7 @@ static bool place_arrays(struct workload *workload)
     workload->bytes = end;
     if (!grow_arena(workload, end + PAGE_BYTES))
         return false;
-    unsigned char *start = workload->arena + -(uintptr_t)workload->arena % PAGE_BYTES;
+    unsigned char *start = first_page(workload);
     for (size_t i = 0; i < description->argument_count; i++) {
         const xover_argument *given = description->arguments[i].given;
         size_t owner = argument_owner(description, workload->shape, i);

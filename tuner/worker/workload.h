@@ -27,6 +27,9 @@ xover_status workload_prepare(struct workload *workload, const struct descriptio
 /* Generates the inputs again. */
 void workload_refill(struct workload *workload);
 
+/* Copies the arrays into `bytes` of other memory, and gives the arguments that use them there. */
+void workload_copy(const struct workload *workload, void *memory, xover_value *arguments);
+
 /* Whether the argument owns an array that calls both read and write. */
 bool workload_feeds_back(const struct workload *workload, size_t argument);
 

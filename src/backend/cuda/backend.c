@@ -106,6 +106,7 @@ const struct backend cuda_backend = {
     .release = cuda_release,
     .pin = cuda_pin,
     .unpin = cuda_unpin,
+    .map = cuda_map,
     .is_pinned = cuda_is_pinned,
     .upload = cuda_upload,
     .download = cuda_download,

@@ -38,6 +38,7 @@
     X(cuMemAlloc_v2)                \
     X(cuMemFree_v2)                 \
     X(cuMemGetAddressRange_v2)      \
+    X(cuMemHostGetDevicePointer_v2) \
     X(cuMemHostRegister_v2)         \
     X(cuMemHostUnregister)          \
     X(cuMemcpy2DAsync_v2)           \
@@ -155,6 +156,7 @@ xover_status cuda_hardware_at(size_t index, struct cuda_hardware *out);
 xover_status cuda_allocate(struct device *handle, size_t bytes, void **memory);
 void cuda_release(struct device *handle, void *memory);
 xover_status cuda_pin(struct device *handle, void *host, size_t bytes, void **pin);
+xover_status cuda_map(struct device *handle, void *host, size_t bytes, void **memory);
 void cuda_unpin(struct device *handle, void *pin);
 xover_status cuda_upload(struct device *device, void *queue, const struct transfer *transfer);
 xover_status cuda_download(struct device *device, void *queue, const struct transfer *transfer);

@@ -36,7 +36,8 @@ xover_status cuda_pin(struct device *handle, void *host, size_t bytes, void **pi
     xover_status status = cuda_push(device);
     if (status)
         return status;
-    CUresult error = cuda.cuMemHostRegister_v2(host, bytes, CU_MEMHOSTREGISTER_PORTABLE);
+    CUresult error = cuda.cuMemHostRegister_v2(
+        host, bytes, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
     cuda_pop(device);
     if (error != CUDA_SUCCESS && error != CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED)
         return cuda_failure(device, "cuMemHostRegister_v2", error);
@@ -51,6 +52,22 @@ void cuda_unpin(struct device *handle, void *pin)
         (void)CUDA_CLEAN_UP(device, cuMemHostUnregister, pin);
         cuda_pop(device);
     }
+}
+
+xover_status cuda_map(struct device *handle, void *host, size_t bytes, void **memory)
+{
+    struct cuda_device *device = cuda_device(handle);
+    xover_status status = cuda_push(device);
+    if (status)
+        return status;
+    CUdeviceptr pointer = 0;
+    status = CUDA_CALL(device, cuMemHostGetDevicePointer_v2, &pointer, host, 0);
+    cuda_pop(device);
+    /* Ranges that were pinned one by one are adjacent for kernels only at the host's addresses. */
+    if (!status && pointer != (uintptr_t)host && cuda_pinned_bytes(host) < bytes)
+        return fail(XOVER_ERROR_UNAVAILABLE, "an array that was pinned in pieces must be copied");
+    *memory = (void *)(uintptr_t)pointer;
+    return status;
 }
 
 static CUresult copy_run(CUstream stream, void *host, CUdeviceptr memory, size_t bytes,

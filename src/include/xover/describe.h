@@ -98,7 +98,8 @@ typedef struct xover_parameter {
 
 /* One launch of OpenCL or CUDA source. The entry's arguments are, in order:
  *     each of the kernel's arguments, one with rows being followed by its stride (64 bits);
- *     each dimension (64 bits); each parameter passed as an argument (32 bits);
+ *     each dimension (64 bits); what `takes_slices` adds;
+ *     each parameter passed as an argument (32 bits);
  *     the scratch memory, if the variant has any; in OpenCL, the local memory, if it has any.
  * Arrays are aligned to their elements; those that xover allocates, to 128 bytes. */
 typedef struct xover_launch {
@@ -148,6 +149,12 @@ typedef struct xover_variant {
     void (*teardown)(void *state);
     /* The version of the library that it calls, or NULL if that is absent. Only the tuner asks. */
     const char *(*library_version)(void);
+
+    /* It can run a range of the kernel's `slices`. Source then has `slice_begin` and `slice_end` in
+     * its geometry and scratch_bytes, and as 64-bit arguments; a call without slices has 0 and
+     * INT64_MAX. After those come, for each array with a `first`, the bytes by which its pointer
+     * lies past the array's start. A function has equally many items in each slice, in order. */
+    bool takes_slices;
 } xover_variant;
 
 /* A ladder of shapes, along which the tuner measures and crossovers are reported. */
@@ -170,14 +177,15 @@ typedef enum xover_sharing {
     XOVER_SHARING_NONE = 0,        /* an element that one item writes, no other touches */
     XOVER_SHARING_UNIQUE = 1,      /* the same, provided that the data is valid */
     XOVER_SHARING_ACCUMULATED = 2, /* items only add to elements, in any order */
-    XOVER_SHARING_IN_ORDER = 3     /* items may store to one element, and the last must win */
+    XOVER_SHARING_IN_ORDER = 3,    /* items may store to one element, and the last must win */
+    XOVER_SHARING_COMBINED = 4     /* each part writes a result of its own, for `combine` */
 } xover_sharing;
 
 /* More about an array argument; all of it is optional. */
 typedef struct xover_array_use {
-    /* Formulas that also see `slice_begin` and `slice_end`. Those slices touch at most the rows
-     * from `first` up to `end`, or the bytes if it has no rows. Either may lie outside the array.
-     * NULL: they may touch all of it. */
+    /* Formulas that also see `slice_begin`, `slice_end` and the integer scalars. Those slices touch
+     * at most the rows from `first` up to `end`, or the bytes if it has no rows. Either may lie
+     * outside the array. NULL: they may touch all of it. */
     const char *first, *end;
     /* For an array of structs, what each holds: counts, each followed by one of b h i q for signed
      * integers of 1, 2, 4 and 8 bytes, B H I Q for unsigned ones, f, d, or x for a byte of padding.
@@ -224,6 +232,12 @@ struct xover_kernel {
     /* Optional: the reference, item by item, reporting what each touches. With it, calibration sees
      * conflicts and invalid test data. It may be left by longjmp. */
     void (*trace)(const xover_work *work, xover_tracer *tracer);
+    /* Instead of `slices`: dimensions, such as "m, n", of which any range is a call in its own
+     * right, on the matching rows or columns of the arrays that grow with it. Every variant then
+     * divides, callbacks too. */
+    const char *divisible;
+    /* Adds a later part's result to an earlier one's. Both are aligned as malloc's memory is. */
+    void (*combine)(void *total, const void *part);
 };
 
 /* Sets this thread's xover_last_error() and returns `status`: for a callback that fails. */

@@ -39,10 +39,10 @@ static struct lead find_lead(const struct study *study, const struct ladder *lad
                              const struct snapshot_choice *last,
                              const struct snapshot_choice *rival)
 {
-    const struct route *route = &study->routes[ladder->series];
+    const struct sweep *sweep = &study->sweeps[ladder->series];
     size_t device = study_chosen(study, first)->device;
     struct lead lead = {0};
-    for (const struct stop *stop = route->stops; stop < route->stops + route->count; stop++)
+    for (const struct stop *stop = sweep->stops; stop < sweep->stops + sweep->count; stop++)
         if (stop->is_measured && stop->size >= first->min_size && stop->size <= last->max_size)
             add_to_lead(&lead, device_price(study, ladder, stop, device),
                         rival ? contender_price(study, ladder, stop, rival->contender)

@@ -1,6 +1,8 @@
 /* Draws a call's upload, run and download as stacked bars, at several sizes. */
 #include "tools/command/report/sections.h"
 
+#include "src/core/division.h"
+
 #include <math.h>
 
 enum {
@@ -21,6 +23,11 @@ static void emit_bar(FILE *page, const struct study *study, const struct ladder 
          price.contender->stored->schedule);
     for (size_t i = 0; i < PART_COUNT; i++)
         emit(page, "\n%s %s", PARTS[i], page_ns(parts_ns[i]).text);
+    size_t count = division_estimate(study->description, &price.contender->schedule, stop->shape);
+    if (count > 1)
+        emit(page, "\nin about %zu parts that overlap", count);
+    if (price.saved_ns > 0)
+        emit(page, "\n%s less than with one plain copy each way", page_ns(price.saved_ns).text);
     emit(page, "\nin all %s\"><th>%s<td><svg aria-hidden=\"true\">", page_ns(price.ns).text,
          human_size(stop->size).text);
     double left = 0;
@@ -40,7 +47,8 @@ static void emit_head(FILE *page, const struct study *study, size_t device)
     emit(page, "<figure><figcaption>Where the time goes on ");
     emit_device(page, device, study->snapshot->devices[device].label);
     emit(page, "<small>Shares of a call with data on the host</small></figcaption>\n"
-               "<table class=\"parts chart\"><tr><th>size<th><th>in all<th>on cpu\n");
+               "<table class=\"parts chart\"><tr><th>size<th><th>in "
+               "all<th>on cpu\n");
 }
 
 static void emit_foot(FILE *page)
@@ -57,11 +65,11 @@ static void emit_foot(FILE *page)
 void emit_parts(FILE *page, const struct study *study, size_t series, size_t device)
 {
     const struct ladder *ladder = study_ladder(study, series, CPU_ID);
-    const struct route *route = &study->routes[series];
+    const struct sweep *sweep = &study->sweeps[series];
     if (!ladder || device == CPU_ID)
         return;
-    int first = (int)ceil(log2(route->stops[0].size));
-    int last = (int)floor(log2(route->stops[route->count - 1].size));
+    int first = (int)ceil(log2(sweep->stops[0].size));
+    int last = (int)floor(log2(sweep->stops[sweep->count - 1].size));
     int step = 1 + (last - first) / MAX_BARS;
     size_t count = 0;
     for (int power = first + (last - first) % step; power <= last; power += step) {

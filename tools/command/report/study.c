@@ -41,23 +41,23 @@ bool study_is_on_series(const struct study *study, size_t series, const struct s
     return false;
 }
 
-static void add_stop(struct route *route, const struct stop *stop, double least_gap)
+static void add_stop(struct sweep *sweep, const struct stop *stop, double least_gap)
 {
     size_t place = 0;
-    for (size_t i = 0; i < route->count; i++) {
-        double size = route->stops[i].size;
+    for (size_t i = 0; i < sweep->count; i++) {
+        double size = sweep->stops[i].size;
         if (fmax(size, stop->size) <= least_gap * fmin(size, stop->size))
             return;
         place += size < stop->size;
     }
-    if (route->count == MAX_STOPS || stop->size < 1)
+    if (sweep->count == MAX_STOPS || stop->size < 1)
         return;
-    memmove(&route->stops[place + 1], &route->stops[place],
-            (route->count++ - place) * sizeof *stop);
-    route->stops[place] = *stop;
+    memmove(&sweep->stops[place + 1], &sweep->stops[place],
+            (sweep->count++ - place) * sizeof *stop);
+    sweep->stops[place] = *stop;
 }
 
-static void find_route(const struct study *study, size_t series, struct route *route)
+static void find_sweep(const struct study *study, size_t series, struct sweep *sweep)
 {
     const struct description *description = study->description;
     const struct snapshot_kernel *stored = study->model->stored;
@@ -76,7 +76,7 @@ static void find_route(const struct study *study, size_t series, struct route *r
             least = fmin(least, stop.size);
             most = fmax(most, stop.size);
             if (study_is_on_series(study, series, &stop))
-                add_stop(route, &stop, 1);
+                add_stop(sweep, &stop, 1);
         }
     }
     const xover_series *given = description->series[series].given;
@@ -85,14 +85,14 @@ static void find_route(const struct study *study, size_t series, struct route *r
         sizes[0] = least;
         sizes[1] = most;
     }
-    if (route->count)
-        sizes[1] = fmax(sizes[1], route->stops[route->count - 1].size);
+    if (sweep->count)
+        sizes[1] = fmax(sizes[1], sweep->stops[sweep->count - 1].size);
     for (size_t i = 0; i < XOVER_COUNT(sizes); i++)
         if (study_stop(study, series, sizes[i], &stop))
-            add_stop(route, &stop, 1);
+            add_stop(sweep, &stop, 1);
     for (int power = 0; ldexp(1, power) < sizes[1]; power++)
         if (ldexp(1, power) > sizes[0] && study_stop(study, series, ldexp(1, power), &stop))
-            add_stop(route, &stop, LEAST_GAP);
+            add_stop(sweep, &stop, LEAST_GAP);
 }
 
 /* The newest under its name, which is the one that the views show. */
@@ -127,17 +127,17 @@ bool study_open(struct study *study, const struct known_kernel *known, const cha
     study->is_from_other_build =
         known->origin != ORIGIN_DATABASE && stored->revision != known->description->revision;
     study->model = model_create(study->description, snapshot->devices, stored);
-    study->routes = calloc(study->description->series_count, sizeof *study->routes);
-    if (!study->model || !study->routes)
+    study->sweeps = calloc(study->description->series_count, sizeof *study->sweeps);
+    if (!study->model || !study->sweeps)
         return false;
     for (size_t i = 0; i < study->description->series_count; i++)
-        find_route(study, i, &study->routes[i]);
+        find_sweep(study, i, &study->sweeps[i]);
     return true;
 }
 
 void study_close(struct study *study)
 {
-    free(study->routes);
+    free(study->sweeps);
     model_destroy(study->model);
     description_destroy(study->description);
     catalog_free(study->kernel);
@@ -159,7 +159,7 @@ const struct ladder *study_ladder(const struct study *study, size_t series, size
     for (size_t i = 0; study->model && i < study->model->ladder_count; i++) {
         const struct ladder *ladder = &study->model->ladders[i];
         if (ladder->series == series && ladder_residency(study, ladder) == residency)
-            return study->routes[series].count ? ladder : NULL;
+            return study->sweeps[series].count ? ladder : NULL;
     }
     return NULL;
 }
@@ -203,9 +203,17 @@ static struct price offer_price(const struct offers *offers, size_t index)
         offers->costs[index].ns <= 0)
         return (struct price){0};
     const struct offer *offer = &offers->of[index];
-    return (struct price){
-        offer->contender,          offers->costs[index].ns, offers->costs[index].noise_ns,
-        offer->movement.upload_ns, offer->run_ns,           offer->movement.download_ns};
+    double plain_ns = INFINITY, ns = offers->costs[index].ns;
+    for (size_t i = 0; i < offers->count; i++)
+        if (route_is_plain(&offers->of[i].contender->schedule.route))
+            plain_ns = fmin(plain_ns, offers->costs[i].ns);
+    return (struct price){.contender = offer->contender,
+                          .ns = ns,
+                          .noise_ns = offers->costs[index].noise_ns,
+                          .upload_ns = offer->movement.upload_ns,
+                          .run_ns = offer->run_ns,
+                          .download_ns = offer->movement.download_ns,
+                          .saved_ns = isfinite(plain_ns) ? fmax(plain_ns - ns, 0) : 0};
 }
 
 static size_t find_offer(const struct study *study, const struct offers *offers, size_t contender)

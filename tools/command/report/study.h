@@ -17,7 +17,7 @@ struct stop {
 };
 
 /* The stops of one series, by rising size: those measured, and enough others to draw a curve. */
-struct route {
+struct sweep {
     struct stop stops[MAX_STOPS];
     size_t count;
 };
@@ -32,7 +32,7 @@ struct study {
     xover_kernel *kernel;
     struct description *description;
     struct model *model;
-    struct route *routes; /* by series */
+    struct sweep *sweeps; /* by series */
 };
 
 /* What a call would cost with one contender, devices being started. */
@@ -40,6 +40,7 @@ struct price {
     const struct contender *contender; /* NULL if none can take the call */
     double ns, noise_ns;
     double upload_ns, run_ns, download_ns;
+    double saved_ns; /* by its route, against the device's best with one copy each way */
 };
 
 /* The kernel is taken as the database describes it, since that is what was measured. The study

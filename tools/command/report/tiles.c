@@ -85,13 +85,13 @@ static void find_widths(const struct study *study, size_t device, struct map *ma
 static void offer_column(const struct study *study, size_t series, const struct column *column,
                          struct map *map)
 {
-    const struct route *route = &study->routes[series];
+    const struct sweep *sweep = &study->sweeps[series];
     struct stop stop = {.size = column->size};
     if (column->cell_count < 2 || shape_parse(study->description, column->shape, stop.shape) ||
         !study_is_on_series(study, series, &stop))
         return;
-    double first = route->stops[0].size,
-           span = log(2 * route->stops[route->count - 1].size / first);
+    double first = sweep->stops[0].size,
+           span = log(2 * sweep->stops[sweep->count - 1].size / first);
     double stretch = fmin(MAX_COLUMNS - 1, fmax(0, MAX_COLUMNS * log(stop.size / first) / span));
     struct column *place = &map->columns[(size_t)stretch];
     if (column->cell_count > place->cell_count)

@@ -14,7 +14,7 @@ struct plot {
     FILE *page;
     const struct study *study;
     const struct ladder *ladder;
-    const struct route *route;
+    const struct sweep *sweep;
     struct axes axes;
 };
 
@@ -51,7 +51,7 @@ static void emit_points(const struct plot *plot, const struct price *prices, siz
     size_t count = end > begin ? end - begin : begin - end;
     for (size_t i = 0; i < count; i++) {
         size_t at = end > begin ? begin + i : begin - 1 - i;
-        emit(plot->page, "%.2f,%.2f ", axes_x_pct(&plot->axes, plot->route->stops[at].size),
+        emit(plot->page, "%.2f,%.2f ", axes_x_pct(&plot->axes, plot->sweep->stops[at].size),
              axes_y_pct(&plot->axes, prices[at].ns + noises * prices[at].noise_ns));
     }
 }
@@ -60,8 +60,8 @@ static void emit_points(const struct plot *plot, const struct price *prices, siz
 static void emit_curve(const struct plot *plot, const struct price *prices, size_t device,
                        bool is_main)
 {
-    for (size_t begin = 0, end; begin < plot->route->count; begin = end + 1) {
-        for (end = begin; end < plot->route->count && prices[end].contender;)
+    for (size_t begin = 0, end; begin < plot->sweep->count; begin = end + 1) {
+        for (end = begin; end < plot->sweep->count && prices[end].contender;)
             end++;
         if (end == begin)
             continue;
@@ -80,19 +80,19 @@ static void emit_curve(const struct plot *plot, const struct price *prices, size
 
 static void emit_curves(const struct plot *plot)
 {
-    const struct route *route = plot->route;
+    const struct sweep *sweep = plot->sweep;
     struct price prices[MAX_STOPS];
     emit(plot->page, "<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
     for (size_t i = 0; i < plot->ladder->count; i++) {
         const struct snapshot_choice *choice = &plot->ladder->choices[i];
-        for (size_t j = 0; j < route->count; j++)
+        for (size_t j = 0; j < sweep->count; j++)
             prices[j] =
-                contender_price(plot->study, plot->ladder, &route->stops[j], choice->contender);
+                contender_price(plot->study, plot->ladder, &sweep->stops[j], choice->contender);
         emit_curve(plot, prices, study_chosen(plot->study, choice)->device, false);
     }
     for (size_t device = study_device_count(plot->study); device-- > 0;) {
-        for (size_t j = 0; j < route->count; j++)
-            prices[j] = device_price(plot->study, plot->ladder, &route->stops[j], device);
+        for (size_t j = 0; j < sweep->count; j++)
+            prices[j] = device_price(plot->study, plot->ladder, &sweep->stops[j], device);
         emit_curve(plot, prices, device, true);
     }
     emit(plot->page, "</svg>\n");
@@ -101,8 +101,8 @@ static void emit_curves(const struct plot *plot)
 static void emit_marks(const struct plot *plot, size_t device)
 {
     emit(plot->page, "<g class=\"marks d%zu\">", device_look(device));
-    for (size_t i = 0; i < plot->route->count; i++) {
-        const struct stop *stop = &plot->route->stops[i];
+    for (size_t i = 0; i < plot->sweep->count; i++) {
+        const struct stop *stop = &plot->sweep->stops[i];
         struct price price = device_price(plot->study, plot->ladder, stop, device);
         double ns =
             price.contender ? measured_ns(plot->study, plot->ladder, stop, price.contender) : 0;
@@ -186,12 +186,12 @@ static void emit_values(const struct plot *plot, const struct stop *stop)
 /* Each stop answers to the pointer as far as halfway to its neighbours. */
 static void emit_spots(const struct plot *plot)
 {
-    const struct stop *stops = plot->route->stops;
+    const struct stop *stops = plot->sweep->stops;
     double left = 0;
-    for (size_t i = 0; i < plot->route->count; i++) {
+    for (size_t i = 0; i < plot->sweep->count; i++) {
         double x = axes_x_pct(&plot->axes, stops[i].size);
         double right =
-            i + 1 < plot->route->count ? (x + axes_x_pct(&plot->axes, stops[i + 1].size)) / 2 : 100;
+            i + 1 < plot->sweep->count ? (x + axes_x_pct(&plot->axes, stops[i + 1].size)) / 2 : 100;
         emit(plot->page,
              "<i class=\"spot\" style=\"left:%.2f%%;width:%.2f%%;--at:%.0f%%\" title=\"", left,
              right - left, right > left ? 100 * (x - left) / (right - left) : 0);
@@ -246,13 +246,13 @@ static void emit_plot(const struct plot *plot)
  * that have a curve. */
 static struct axes find_axes(const struct study *study, size_t series, uint32_t *devices)
 {
-    const struct route *route = &study->routes[series];
+    const struct sweep *sweep = &study->sweeps[series];
     double min_ns = DBL_MAX, max_ns = 0;
     for (size_t residency = 0; residency < study_device_count(study); residency++) {
         const struct ladder *ladder = study_ladder(study, series, residency);
         for (size_t device = 0; ladder && device < study_device_count(study); device++) {
-            for (size_t i = 0; i < route->count; i++) {
-                struct price price = device_price(study, ladder, &route->stops[i], device);
+            for (size_t i = 0; i < sweep->count; i++) {
+                struct price price = device_price(study, ladder, &sweep->stops[i], device);
                 if (!price.contender)
                     continue;
                 min_ns = fmin(min_ns, price.ns);
@@ -261,7 +261,7 @@ static struct axes find_axes(const struct study *study, size_t series, uint32_t 
             }
         }
     }
-    return axes_covering(route->stops[0].size, route->stops[route->count - 1].size, min_ns, max_ns);
+    return axes_covering(sweep->stops[0].size, sweep->stops[sweep->count - 1].size, min_ns, max_ns);
 }
 
 static void emit_legend(FILE *page, const struct study *study, uint32_t devices)
@@ -282,7 +282,7 @@ static void emit_legend(FILE *page, const struct study *study, uint32_t devices)
 void emit_times(FILE *page, const struct study *study, size_t series)
 {
     uint32_t devices = 0;
-    struct plot plot = {page, study, NULL, &study->routes[series],
+    struct plot plot = {page, study, NULL, &study->sweeps[series],
                         find_axes(study, series, &devices)};
     emit_legend(page, study, devices);
     emit(page, "<div class=\"figures\">\n");

@@ -184,8 +184,13 @@ static void put_variants(struct values *values, const struct kernel *kernel)
     static const char *const counts[] = {"width_formula", "height_formula", "depth_formula"};
     const bool is_map = !kernel->combine && !kernel->is_ordered;
     const struct formula *copy_bytes = formula_integer(0);
-    for (size_t i = 0; i < MAX_INDICES && i < kernel->index_count; i++)
-        put(values, counts[i], "%s", formula_text(index_count_of(kernel, i)));
+    for (size_t i = 0; i < MAX_INDICES && i < kernel->index_count; i++) {
+        const char *count = formula_text(index_count_of(kernel, i));
+        if (kernel->slices && i + 1 == kernel->index_count)
+            count = formatted("(min(slice_end, %s) - slice_begin)", count);
+        put(values, counts[i], "%s", count);
+        put(values, "launched_formula", "%s(%s)", i ? " * " : "", count);
+    }
     FOR_EACH (struct parameter, array, kernel->parameters)
         copy_bytes = array->is_accumulated ? formula_binary(ADD, copy_bytes, copy_bytes_of(array))
                                            : copy_bytes;
@@ -224,6 +229,8 @@ void put_description(struct values *values, const struct kernel *kernel)
         put(values, "arguments", "\n        {.name = \"result\", .access = XOVER_WRITE");
         put_elements(values, kernel->argument_count, kernel->item->result, formula_integer(1));
         put(values, "arguments", "},");
+        put(values, "uses", "\n        [%zu].sharing = XOVER_SHARING_COMBINED,",
+            kernel->argument_count);
     }
     put(values, "argument_count", "%zu", kernel->argument_count + (kernel->combine != NULL));
     if (kernel->slices)

@@ -13,14 +13,18 @@ static const char *code_of(const struct formula *formula)
     return formula_code(formula, "arg_");
 }
 
-static void put_map(struct values *values, const struct kernel *kernel)
+/* A device is given a range of the last index. */
+static void put_map(struct values *values, const struct kernel *kernel, bool takes_slices)
 {
     static const char *const counts[] = {"width", "height", "depth"};
     for (size_t i = 0; i < MAX_INDICES; i++) {
         const bool is_mapped = i < kernel->index_count;
-        put(values, counts[i], "%s", is_mapped ? code_of(index_count_of(kernel, i)) : "1");
-        put(values, formatted("first_%c", "xyz"[i]), "%s",
-            is_mapped ? code_of(kernel->firsts[i]) : "0");
+        const bool is_sliced = takes_slices && i + 1 == kernel->index_count;
+        const char *count = is_mapped ? code_of(index_count_of(kernel, i)) : "1";
+        put(values, counts[i], "%s",
+            is_sliced ? formatted("(xover_min(slice_end, %s) - slice_begin)", count) : count);
+        put(values, formatted("first_%c", "xyz"[i]), "%s%s",
+            is_mapped ? code_of(kernel->firsts[i]) : "0", is_sliced ? " + slice_begin" : "");
     }
 }
 
@@ -116,7 +120,7 @@ static void put_reduction(struct values *values, struct writer *writer)
 
 static void put_common(struct values *values, struct writer *writer)
 {
-    put_map(values, writer->kernel);
+    put_map(values, writer->kernel, writer->is_for_device && writer->kernel->slices);
     put_parameters(values, writer);
     if (writer->kernel->combine)
         put_reduction(values, writer);
@@ -242,6 +246,19 @@ void put_cpu_facts(struct values *values, struct writer *writer)
         put(values, "traced_item", "%s", write_item(writer, FORM_TRACED));
 }
 
+/* An array's pointer may be to a piece of it, and is moved back to where the array would start. */
+static void put_slices(struct values *values, struct writer *writer)
+{
+    put(values, "entry_dimensions", ", int64_t slice_begin, int64_t slice_end");
+    FOR_EACH (struct parameter, array, writer->kernel->parameters) {
+        if (array->role != ROLE_ARRAY || !array->footprint.first)
+            continue;
+        put(values, "entry_dimensions", ", uint64_t origin%zu", array->position);
+        put(values, "unpack", "    arg_%s = (%s)((char XOVER_GLOBAL *)arg_%s - origin%zu);\n",
+            array->name, type_text(writer, array->symbol->type), array->name, array->position);
+    }
+}
+
 void put_device_facts(struct values *values, struct writer *writer)
 {
     const struct kernel *kernel = writer->kernel;
@@ -254,6 +271,8 @@ void put_device_facts(struct values *values, struct writer *writer)
         put(values, "grouped_item", "%s", write_item(writer, FORM_GROUPED));
     if (kernel->has_in_place)
         put(values, "entry_dimensions", ", uint64_t in_place");
+    if (kernel->slices)
+        put_slices(values, writer);
     put(values, "entry_parameters", "%s%s", value_of(values, "entry_arguments") + strlen(", "),
         value_of(values, "entry_dimensions"));
     FOR_EACH (struct parameter, array, kernel->parameters) {
