@@ -24,7 +24,9 @@ if((XOVER_TEST_REAL_GPU OR TARGET sim_cuda) AND XOVER_PTX_ARCHITECTURE)
   set(hidden ${CMAKE_CURRENT_BINARY_DIR}/no_builtins)
   file(WRITE
     ${hidden}/libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR} "")
-  if(NOT XOVER_TEST_REAL_GPU)
+  if(XOVER_TEST_REAL_GPU)
+    string(APPEND hidden :$ENV{LD_LIBRARY_PATH}) # where a container may keep its driver
+  else()
     string(APPEND hidden :${PROJECT_BINARY_DIR}/sim_cuda)
   endif()
   kernels_on(cuda_without_builtins ARGUMENTS cuda:0 3000 2 short add_i32

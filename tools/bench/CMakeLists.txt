@@ -90,5 +90,16 @@ if(XOVER_OPENCL AND OPENCL_INCLUDE_DIR AND OPENCL_LIBRARY)
 endif()
 
 if(XOVER_CUDA AND CUDAToolkit_FOUND)
-  add_peer(CUDA cuda.cpp "${CUDAToolkit_INCLUDE_DIRS}")
+  set(sections gpu/driver.cpp gpu/gpu.cpp gpu/placement.cpp gpu/resident.cpp gpu/routes.cpp)
+  add_peer(CUDA "${sections}" "${CUDAToolkit_INCLUDE_DIRS}")
+  # Programs on CUDA's runtime, which tools/gpu-check builds by name. Their PTX suits any GPU.
+  foreach(program cub neighbour)
+    add_custom_command(OUTPUT xover_${program} DEPENDS gpu/${program}.cu gpu/runtime.cuh xover
+      COMMAND ${XOVER_NVCC} -O2 -std=c++17 -arch=${XOVER_PTX_ARCHITECTURE} -Wno-deprecated-gpu-targets
+              -Werror all-warnings -I${PROJECT_SOURCE_DIR}/src/include
+              ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${program}.cu -o xover_${program}
+              -L$<TARGET_FILE_DIR:xover> -lxover -Xlinker -rpath,$<TARGET_FILE_DIR:xover>
+      VERBATIM)
+  endforeach()
+  add_custom_target(xover_runtime_programs DEPENDS xover_cub xover_neighbour)
 endif()

@@ -12,7 +12,7 @@
 struct Settings {
     std::string database;
     std::vector<std::string> only_kernels; /* empty: all */
-    bool rehearse = false; /* run the CUDA section on a simulated driver, printing no figure */
+    bool rehearse = false; /* run the GPU's sections on a simulated driver, printing no figure */
 };
 
 /* ---- race.cpp ---- */
@@ -104,6 +104,9 @@ void bench_predictions(const Settings &settings);
 void bench_starpu(const Settings &settings);
 void bench_opencl(const Settings &settings);
 void bench_cuda(const Settings &settings);
+void bench_driver(const Settings &settings);
+void bench_routes(const Settings &settings);
+void bench_placement(const Settings &settings);
 
 /* The names of those in the section `kernels`. */
 std::vector<std::string> raced_kernels();

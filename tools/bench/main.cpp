@@ -32,9 +32,10 @@ const Section SECTIONS[] = {
     {"opencl", nullptr, "ocl-icd-opencl-dev"},
 #endif
 #ifdef HAVE_CUDA
-    {"cuda", bench_cuda, nullptr},
+    {"cuda", bench_cuda, nullptr},           {"driver", bench_driver, nullptr},
+    {"routes", bench_routes, nullptr},       {"placement", bench_placement, nullptr},
 #else
-    {"cuda", nullptr, "the CUDA Toolkit"},
+    {"cuda", nullptr, "the CUDA Toolkit"}, {"driver", nullptr, "the CUDA Toolkit"}, {"routes", nullptr, "the CUDA Toolkit"}, {"placement", nullptr, "the CUDA Toolkit"},
 #endif
 #ifdef HAVE_STARPU
     {"starpu", bench_starpu, nullptr},

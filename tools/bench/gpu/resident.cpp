@@ -1,11 +1,6 @@
 /* On a real GPU: add_i32 against the driver, streaming kernels against a device copy, and sgemm
- * against cuBLAS. The libraries are opened at run time, since most machines lack them. */
-#include "tools/bench/overhead.h"
-
-#include <xover/cuda.h>
-
-#include <cuda.h>
-#include <dlfcn.h>
+ * against cuBLAS. */
+#include "tools/bench/gpu/gpu.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,94 +8,30 @@
 namespace
 {
 
-constexpr size_t STREAM_ELEMENTS = 256 << 20; /* 1 GiB an array, which is far past any cache */
-constexpr size_t REHEARSAL_ELEMENTS = 4096, ROW_PIXELS = 1024;
-constexpr double MIN_COPY_SHARE = 0.85, MAX_CUBLAS_RATIO = 1.05;
+constexpr size_t ROW_PIXELS = 1024, BLUR_RADIUS = 2;
+constexpr double MIN_COPY_SHARE = 0.85, MIN_TRANSPOSE_SHARE = 0.9, MIN_BLUR_SHARE = 0.6,
+                 MAX_CUBLAS_RATIO = 1.05;
 
-void *driver;
-
-void check_cuda(int error, const char *function)
+void against_the_driver(const Settings &settings, const Gpu &gpu)
 {
-    if (error != 0)
-        require(false, format("%s failed with %d", function, error));
-}
-
-template <typename Function> Function *find(void *library, const char *name)
-{
-    void *found = dlsym(library, name);
-    require(found != nullptr, format("%s is missing", name));
-    return reinterpret_cast<Function *>(found);
-}
-
-/* Takes the name that the driver exports, which may end in _v2. */
-#define CUDA(function, ...)                                                     \
-    do {                                                                        \
-        static auto *const call_ = find<decltype(function)>(driver, #function); \
-        check_cuda(call_(__VA_ARGS__), #function);                              \
-    } while (false)
-
-/* Its objects last as long as the process. */
-struct Gpu {
-    xover_context *ctx;
-    CUstream stream;
-    CUdeviceptr in, out;
-    size_t elements;
-    xover_call_options options;
-
-    xover_buffer *wrap(CUdeviceptr array, size_t count) const
-    {
-        xover_buffer *buffer;
-        check(xover_buffer_wrap_cuda(ctx, reinterpret_cast<void *>(array), count * 4, 1, 0, stream,
-                                     &buffer));
-        return buffer;
-    }
-
-    void fill(CUdeviceptr array, const std::vector<float> &values) const
-    {
-        CUDA(cuMemcpyHtoDAsync_v2, array, values.data(), values.size() * 4, stream);
-        CUDA(cuStreamSynchronize, stream);
-    }
-
-    std::vector<float> read(CUdeviceptr array, size_t count) const
-    {
-        std::vector<float> values(count);
-        CUDA(cuMemcpyDtoHAsync_v2, values.data(), array, count * 4, stream);
-        CUDA(cuStreamSynchronize, stream);
-        return values;
-    }
-};
-
-void against_the_driver(const Settings &settings, const Gpu &gpu, const std::string &name)
-{
-    const xover_variant &variant = add_variant(XOVER_CUDA);
-    require(variant.ptx != nullptr, "the section cuda needs a build with nvcc");
-    CUmodule module;
-    CUfunction function;
-    CUDA(cuModuleLoadData, &module, variant.ptx);
-    CUDA(cuModuleGetFunction, &function, module, variant.launches[0].entry);
     auto add = [&](uint64_t n, Geometry geometry, const int32_t *host_in, int32_t *host_out) {
-        CUdeviceptr in = gpu.in, out = gpu.out;
-        int32_t addend = OVERHEAD_ADDEND;
-        uint64_t in_place = 0;
-        void *arguments[] = {&in, &addend, &out, &n, &in_place, &geometry.items};
         if (host_in)
-            CUDA(cuMemcpyHtoDAsync_v2, in, host_in, n * 4, gpu.stream);
-        CUDA(cuLaunchKernel, function, unsigned(geometry.groups), 1, 1,
-             unsigned(geometry.group_size), 1, 1, 0, gpu.stream, arguments, nullptr);
+            CUDA(cuMemcpyHtoDAsync_v2, gpu.in, host_in, n * 4, gpu.stream);
+        gpu.launch_add(gpu.stream, gpu.in, gpu.out, n, geometry);
         if (host_out)
-            CUDA(cuMemcpyDtoHAsync_v2, host_out, out, n * 4, gpu.stream);
+            CUDA(cuMemcpyDtoHAsync_v2, host_out, gpu.out, n * 4, gpu.stream);
         CUDA(cuStreamSynchronize, gpu.stream);
     };
     const size_t count = std::min(gpu.elements, OVERHEAD_MAX_ELEMENTS);
     const ByHand by_hand = {"cuda:0", gpu.wrap(gpu.in, count), gpu.wrap(gpu.out, count), add};
-    bench_overhead(settings, gpu.ctx, by_hand, name);
+    bench_overhead(settings, gpu.ctx, by_hand, gpu.name);
     check(xover_buffer_destroy(by_hand.in));
     check(xover_buffer_destroy(by_hand.out));
 }
 
 void against_a_copy(const Settings &settings, const Gpu &gpu)
 {
-    const size_t n = gpu.elements;
+    const size_t n = gpu.elements, side = size_t(1) << int(std::log2(double(n)) / 2);
     gpu.fill(gpu.in, std::vector<float>(n, 1));
     const xover_value in = xover_in_buffer(gpu.wrap(gpu.in, n)),
                       out = xover_in_buffer(gpu.wrap(gpu.out, n));
@@ -112,6 +43,13 @@ void against_a_copy(const Settings &settings, const Gpu &gpu)
                        CUDA(cuMemcpyDtoDAsync_v2, gpu.out, gpu.in, n * 4, gpu.stream);
                        CUDA(cuStreamSynchronize, gpu.stream);
                    }),
+        contestant("transpose_f32",
+                   [&] { check(xover_transpose_f32_with(ctx, side, n / side, in, out, options)); }),
+        contestant("blur_u8",
+                   [&] {
+                       check(xover_blur_u8_with(ctx, 4 * side, n / side, 1, BLUR_RADIUS, in, out,
+                                                options));
+                   }),
         contestant("index_squares_i32",
                    [&] { check(xover_index_squares_i32_with(ctx, n, out, options)); }),
         contestant("add_i32", [&] { check(xover_add_i32_with(ctx, n, in, 1, out, options)); }),
@@ -122,7 +60,7 @@ void against_a_copy(const Settings &settings, const Gpu &gpu)
                    }),
         contestant("saxpy_f32", [&] { check(xover_saxpy_f32_with(ctx, n, 2, in, out, options)); }),
         contestant("sum_f32", [&] { check(xover_sum_f32_with(ctx, n, in, out, options)); })};
-    const double streams[] = {2, 1, 2, 2, 3, 1}; /* arrays that each reads or writes */
+    const double streams[] = {2, 2, 2, 1, 2, 2, 3, 1}; /* arrays that each reads or writes */
     for (Contestant &next : contestants)
         next.run(1);
     const std::vector<float> results = gpu.read(gpu.out, n);
@@ -143,10 +81,16 @@ void against_a_copy(const Settings &settings, const Gpu &gpu)
     for (size_t i = 0; i < contestants.size(); i++) {
         print_row({contestants[i].team, format("%.0f", rate(i)),
                    format("%.0f%%", rate(i) / rate(0) * 100)});
-        least = i > 0 ? std::min(least, rate(i) / rate(0)) : least;
+        least = i > 2 ? std::min(least, rate(i) / rate(0)) : least;
     }
     record("streaming kernels against a device copy", format("%.0f%% at least", least * 100),
            format("at least %.0f%%", MIN_COPY_SHARE * 100), least >= MIN_COPY_SHARE);
+    for (size_t i = 1; i <= 2; i++) {
+        const double share = rate(i) / rate(0),
+                     target = i == 1 ? MIN_TRANSPOSE_SHARE : MIN_BLUR_SHARE;
+        record("`" + contestants[i].team + "` against a device copy", format("%.0f%%", share * 100),
+               format("at least %.0f%%", target * 100), share >= target);
+    }
 }
 
 using Sgemm = int(void *handle, int transpose_a, int transpose_b, int m, int n, int k,
@@ -215,38 +159,10 @@ void against_cublas(const Gpu &gpu)
 
 void bench_cuda(const Settings &settings)
 {
-    driver = dlopen("libcuda.so.1", RTLD_NOW);
-    const bool is_simulated = driver && dlsym(driver, "sim_cuda_control");
-    if (!driver || (is_simulated && !settings.rehearse) ||
-        find<decltype(cuInit)>(driver, "cuInit")(0) != CUDA_SUCCESS) {
-        record_remark("CUDA: the driver, a device copy and cuBLAS",
-                      "not measured: there is no GPU");
-        return;
-    }
-    CUdevice device;
-    CUcontext context;
-    char name[128] = "";
-    size_t memory_bytes;
-    CUDA(cuDeviceGet, &device, 0);
-    CUDA(cuDeviceGetName, name, sizeof name, device);
-    CUDA(cuDeviceTotalMem_v2, &memory_bytes, device);
-    CUDA(cuDevicePrimaryCtxRetain, &context, device);
-    CUDA(cuCtxPushCurrent_v2, context);
-
-    const Context ctx(settings);
-    Gpu gpu = {ctx, nullptr, 0, 0, settings.rehearse ? REHEARSAL_ELEMENTS : STREAM_ELEMENTS, {}};
-    while (gpu.elements * 4 > memory_bytes / 4)
-        gpu.elements /= 2;
-    gpu.options.struct_size = sizeof gpu.options;
-    gpu.options.keep_on_stream = true;
-    CUDA(cuStreamCreate, &gpu.stream, CU_STREAM_NON_BLOCKING);
-    CUDA(cuMemAlloc_v2, &gpu.in, gpu.elements * 4);
-    CUDA(cuMemAlloc_v2, &gpu.out, gpu.elements * 4);
-    against_the_driver(settings, gpu, name);
-    against_a_copy(settings, gpu);
-    if (settings.rehearse)
-        record_remark("CUDA", "rehearsed, with the right results");
-    else
-        against_cublas(gpu);
-    CUDA(cuCtxPopCurrent_v2, &context);
+    with_gpu(settings, "cuda", [](const Settings &given, const Gpu &gpu) {
+        against_the_driver(given, gpu);
+        against_a_copy(given, gpu);
+        if (!given.rehearse)
+            against_cublas(gpu);
+    });
 }
