@@ -66,6 +66,13 @@ enum cpu_parameter {
     TILE_W
 };
 
+/* For large products, each thread gets as many tiles, of at most this size. */
+enum large_parameter {
+    KEPT_KB,
+    LARGE_THREADS
+};
+#define LARGE_TILE_ELEMENTS 524288
+
 /* Where C is too small to share, an item is a stretch of k, and each thread has a C of its own. */
 #define MAX_PARTIAL_ELEMENTS 16384
 #define STRETCH_OF_K 256
@@ -73,8 +80,8 @@ enum cpu_parameter {
 #define TEXT_OF(macro) QUOTE(macro)
 #define QUOTE(text) #text
 
-#define DECLARE_PRECISION(name, unit)                  \
-    cpu_function name##_##unit, name##_along_k_##unit; \
+#define DECLARE_PRECISION(name, unit)                                       \
+    cpu_function name##_##unit, name##_large_##unit, name##_along_k_##unit; \
     void name##_combine_##unit(const xover_work *work, const void *partials, size_t count);
 #define DECLARE_UNIT(unit, vector_unit) \
     DECLARE_PRECISION(sgemm, unit) DECLARE_PRECISION(dgemm, unit)

@@ -93,29 +93,36 @@ static char *room_for_a(const xover_work *work, const struct block *block)
                : NULL;
 }
 
-static void multiply_block(const xover_work *work, const struct block *block)
+/* Without its B, and its place in C's rows. */
+static ALWAYS_INLINE struct product
+product_of_slab(const xover_work *work, const struct block *block, size_t first_k, size_t depth)
 {
     const xover_value *a = &work->arguments[A];
-    const bool is_transposed = work->shape[TRANSPOSE_A];
-    const size_t row_step = is_transposed ? sizeof(real) : a->stride;
-    const size_t depth_step = is_transposed ? a->stride : sizeof(real);
+    const size_t row_step = work->shape[TRANSPOSE_A] ? sizeof(real) : a->stride;
+    const size_t depth_step = work->shape[TRANSPOSE_A] ? a->stride : sizeof(real);
+    return (struct product){.a = (const char *)a->data + block->top * row_step +
+                                 first_k * depth_step,
+                            .a_patch_step = PATCH_ROWS * row_step,
+                            .a_row_step = row_step,
+                            .a_depth_step = depth_step,
+                            .c_row_step = block->c_stride,
+                            .rows = block->rows,
+                            .depth = depth,
+                            .alpha = block->alpha,
+                            .beta = first_k == block->first_k ? block->beta : 1};
+}
+
+static void multiply_block(const xover_work *work, const struct block *block)
+{
     const bool is_streamed = block->rows <= PATCH_ROWS && !work->shape[TRANSPOSE_B] &&
                              block->columns > 2 * PATCH_COLUMNS;
     const size_t depth = is_streamed ? STREAMED_ROWS : DEPTH;
     char *packed = room_for_a(work, block);
     for (size_t first = block->first_k; first < block->end_k; first += depth) {
-        struct product product = {.a = (const char *)a->data + block->top * row_step +
-                                       first * depth_step,
-                                  .a_patch_step = PATCH_ROWS * row_step,
-                                  .a_row_step = row_step,
-                                  .a_depth_step = depth_step,
-                                  .c_row_step = block->c_stride,
-                                  .rows = block->rows,
-                                  .depth = min_size(depth, block->end_k - first),
-                                  .alpha = block->alpha,
-                                  .beta = first == block->first_k ? block->beta : 1};
-        if (packed && is_transposed)
-            pack_transposed_a(packed, &product);
+        struct product product =
+            product_of_slab(work, block, first, min_size(depth, block->end_k - first));
+        if (packed && work->shape[TRANSPOSE_A])
+            pack_transposed_a(packed, PACKED_PATCH_BYTES, &product);
         else if (packed)
             pack_a(packed, &product);
         multiply_slab(work, block, first, &product);
@@ -155,6 +162,23 @@ static size_t start_of_part(size_t part, size_t count, size_t length, size_t uni
     return min_size((part * (units / count) + min_size(part, units % count)) * unit, length);
 }
 
+static ALWAYS_INLINE struct block block_of_tile(const xover_work *work, size_t tile, size_t down,
+                                                size_t across)
+{
+    const size_t m = work->shape[M], n = work->shape[N];
+    const size_t y = tile / across, x = tile % across;
+    struct block block = {.top = start_of_part(y, down, m, PATCH_ROWS),
+                          .left = start_of_part(x, across, n, PATCH_COLUMNS),
+                          .end_k = work->shape[K],
+                          .c_stride = work->arguments[C].stride,
+                          .alpha = load_one(&work->arguments[ALPHA]),
+                          .beta = load_one(&work->arguments[BETA])};
+    block.rows = start_of_part(y + 1, down, m, PATCH_ROWS) - block.top;
+    block.columns = start_of_part(x + 1, across, n, PATCH_COLUMNS) - block.left;
+    block.c = (char *)row_of(&work->arguments[C], block.top) + block.left * sizeof(real);
+    return block;
+}
+
 static void multiply_tiles(const xover_work *work, size_t begin, size_t end)
 {
     const size_t m = work->shape[M], n = work->shape[N];
@@ -163,16 +187,7 @@ static void multiply_tiles(const xover_work *work, size_t begin, size_t end)
     const size_t down = m <= tile_h ? 1 : (m + tile_h - 1) / tile_h;
     const size_t across = n <= tile_w ? 1 : (n + tile_w - 1) / tile_w;
     for (size_t tile = begin; tile < end; tile++) {
-        const size_t y = tile / across, x = tile % across;
-        struct block block = {.top = start_of_part(y, down, m, PATCH_ROWS),
-                              .left = start_of_part(x, across, n, PATCH_COLUMNS),
-                              .end_k = work->shape[K],
-                              .c_stride = work->arguments[C].stride,
-                              .alpha = load_one(&work->arguments[ALPHA]),
-                              .beta = load_one(&work->arguments[BETA])};
-        block.rows = start_of_part(y + 1, down, m, PATCH_ROWS) - block.top;
-        block.columns = start_of_part(x + 1, across, n, PATCH_COLUMNS) - block.left;
-        block.c = (char *)row_of(&work->arguments[C], block.top) + block.left * sizeof(real);
+        const struct block block = block_of_tile(work, tile, down, across);
         if (block.alpha == 0 || block.end_k == 0)
             scale_block(&block);
         else if (block.end_k <= SHALLOW_DEPTH && block.columns > 2 * PATCH_COLUMNS)

@@ -1,11 +1,16 @@
 /* sgemm on the CPU, for one vector unit. */
 #include "kernels/blas/single.h"
 
-#include "kernels/blas/cpu.h"
+#include "kernels/blas/large.h"
 
 void XOVER_UNIT(sgemm)(const xover_work *work, size_t begin, size_t end)
 {
     multiply_tiles(work, begin, end);
+}
+
+void XOVER_UNIT(sgemm_large)(const xover_work *work, size_t begin, size_t end)
+{
+    multiply_large_tiles(work, begin, end);
 }
 
 void XOVER_UNIT(sgemm_along_k)(const xover_work *work, size_t begin, size_t end)

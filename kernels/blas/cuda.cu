@@ -11,8 +11,10 @@ struct __align__(16) real4
 enum {
     SIDE = 16, /* of a block, in threads */
     THREADS = SIDE * SIDE,
-    DEPTH = 8,  /* of a slab, along k */
-    SPAN = 64,  /* the rows or columns of C that a quad from each thread covers */
+    DEPTH = 8, /* of a slab, along k */
+    SPAN = 64, /* the rows or columns of C that a quad from each thread covers */
+    LEAST_STRETCH = 256,
+    MOST_STRETCHES = 256,
     PADDING = 4 /* reals that keep a slab's transposed stores in different banks */
 };
 
@@ -129,11 +131,13 @@ static __device__ void multiply(real alpha, operand a, operand b, u64 k, real be
     }
 }
 
+#define GEMM_PARAMETERS                                                                       \
+    real alpha, const real *a, u64 a_stride, const real *b, u64 b_stride, real beta, real *c, \
+        u64 c_stride, u64 m, u64 n, u64 k, u64 transpose_a, u64 transpose_b
+
 /* With an alpha of 0, neither A nor B is read. */
 #define GEMM_ENTRY(name, tile)                                                                   \
-    extern "C" __global__ void __launch_bounds__(THREADS)                                        \
-        name(real alpha, const real *a, u64 a_stride, const real *b, u64 b_stride, real beta,    \
-             real *c, u64 c_stride, u64 m, u64 n, u64 k, u64 transpose_a, u64 transpose_b)       \
+    extern "C" __global__ void __launch_bounds__(THREADS) name(GEMM_PARAMETERS)                  \
     {                                                                                            \
         multiply<tile>(alpha, {a, a_stride / sizeof *a, m, !transpose_a},                        \
                        {b, b_stride / sizeof *b, n, !!transpose_b}, alpha != 0 ? k : 0, beta, c, \
@@ -142,3 +146,30 @@ static __device__ void multiply(real alpha, operand a, operand b, u64 k, real be
 
 GEMM_ENTRY(gemm_64, 64)
 GEMM_ENTRY(gemm_128, 128)
+
+static __device__ u64 count_stretches(u64 k)
+{
+    return k / LEAST_STRETCH < MOST_STRETCHES ? k / LEAST_STRETCH + 1 : MOST_STRETCHES;
+}
+
+/* Where C is too small to fill the device, each row of blocks takes a stretch of k. */
+extern "C" __global__ void __launch_bounds__(THREADS)
+    gemm_stretches(GEMM_PARAMETERS, real *partials)
+{
+    const u64 a_lead = a_stride / sizeof *a, b_lead = b_stride / sizeof *b;
+    const u64 first = k * blockIdx.y / gridDim.y, end = k * (blockIdx.y + 1) / gridDim.y;
+    multiply<64>(alpha, {a + first * (transpose_a ? a_lead : 1), a_lead, m, !transpose_a},
+                 {b + first * (transpose_b ? 1 : b_lead), b_lead, n, !!transpose_b},
+                 alpha != 0 ? end - first : 0, 0, partials + blockIdx.y * m * n, n);
+}
+
+extern "C" __global__ void gemm_sum(GEMM_PARAMETERS, const real *partials)
+{
+    const u64 i = (u64)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= m * n)
+        return;
+    real sum = 0, *cell = c + i / n * (c_stride / sizeof *c) + i % n;
+    for (u64 stretch = 0; stretch < count_stretches(k); stretch++)
+        sum += partials[stretch * m * n + i];
+    *cell = beta != 0 ? fma(beta, *cell, sum) : sum;
+}

@@ -105,9 +105,22 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
      .version = routine##_version_##unit,                                 \
      .vector_unit = (unit_needed),                                        \
      .parameters = {[TILE_H] = {.name = "tile_h", .values = "384, 96"},   \
-                    [TILE_W] = {.name = "tile_w", .values = "1024, 64"}}, \
+                    [TILE_W] = {.name = "tile_w", .values = "64, 1024"}}, \
+     .constraint = "tile_h * tile_w < 262144",                            \
      .function = routine##_##unit,                                        \
      .items = "ceil_div(m, tile_h) * ceil_div(n, tile_w)",                \
+     .tile_items = "1"},
+
+/* The block of B is to stay in the second-level cache, whose size the calibration thus finds. */
+#define LARGE_VARIANT(routine, unit, unit_needed)                                      \
+    {.name = #unit "_large",                                                           \
+     .backend = XOVER_CPU,                                                             \
+     .version = routine##_version_##unit,                                              \
+     .vector_unit = (unit_needed),                                                     \
+     .parameters = {[KEPT_KB] = {.name = "kept_kb", .values = "512, 192"}},            \
+     .accepts = "min(m, min(n, k)) > 32",                                              \
+     .function = routine##_large_##unit,                                               \
+     .items = "threads * ceil_div(m * n, threads * " TEXT_OF(LARGE_TILE_ELEMENTS) ")", \
      .tile_items = "1"},
 
 #define ALONG_K_VARIANT(routine, real, unit, unit_needed)  \
@@ -123,6 +136,8 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
 
 #define sgemm_TILED(unit, unit_needed) TILED_VARIANT(sgemm, unit, unit_needed)
 #define dgemm_TILED(unit, unit_needed) TILED_VARIANT(dgemm, unit, unit_needed)
+#define sgemm_LARGE(unit, unit_needed) LARGE_VARIANT(sgemm, unit, unit_needed)
+#define dgemm_LARGE(unit, unit_needed) LARGE_VARIANT(dgemm, unit, unit_needed)
 #define sgemm_ALONG_K(unit, unit_needed) ALONG_K_VARIANT(sgemm, float, unit, unit_needed)
 #define dgemm_ALONG_K(unit, unit_needed) ALONG_K_VARIANT(dgemm, double, unit, unit_needed)
 
@@ -146,6 +161,30 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
              .groups = {"ceil_div(m, " #tile ") * ceil_div(n, " #tile ")"},      \
              .group_size = {"256"}}                                              \
         }                                                                        \
+    }
+
+/* A first launch leaves the product of each stretch of k in scratch memory, and a second adds them
+ * up in order. */
+#define STRETCHES "min(k / 256 + 1, 256)" /* as in the devices' sources */
+#define DEVICE_ALONG_K(real_bytes, tile, ...)                                               \
+    .name = "along_k", .accepts = "m * n <= " TEXT_OF(MAX_PARTIAL_ELEMENTS),                \
+    .scratch_bytes = STRETCHES " * m * n * " #real_bytes,                                   \
+    .launches = {{.entry = "gemm_stretches",                                                \
+                  .groups = {"ceil_div(m, " #tile ") * ceil_div(n, " #tile ")", STRETCHES}, \
+                  __VA_ARGS__},                                                             \
+                 {.entry = "gemm_sum", .groups = {"ceil_div(m * n, 32)"}, .group_size = {"32"}}}
+
+#define OPENCL_ALONG_K(routine, real_bytes)                                    \
+    {                                                                          \
+        .backend = XOVER_OPENCL, .gpu_only = true, .source = routine##_opencl, \
+        DEVICE_ALONG_K(real_bytes, 32, .group_size = {"8", "8"},               \
+                       .local_bytes = "2 * 16 * (32 + 4) * " #real_bytes)      \
+    }
+
+#define CUDA_ALONG_K(routine, real_bytes)                                      \
+    {                                                                          \
+        .backend = XOVER_CUDA, .source = routine##_cuda, .ptx = routine##_ptx, \
+        DEVICE_ALONG_K(real_bytes, 64, .group_size = {"256"})                  \
     }
 
 #define SQUARE "m = cbrt(size), n = m, k = m"
@@ -179,7 +218,9 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
         CUDA_VARIANT(routine, 64),                                                              \
         CUDA_VARIANT(routine, 128),                                                             \
         CUBLAS_VARIANT(routine, "k > 0 && " FITS_INT(m, n, k)),                                 \
-        XOVER_FOR_EACH_UNIT(routine##_ALONG_K)};                                                \
+        XOVER_FOR_EACH_UNIT(routine##_ALONG_K) XOVER_FOR_EACH_UNIT(routine##_LARGE)             \
+            OPENCL_ALONG_K(routine, real_bytes),                                                \
+        CUDA_ALONG_K(routine, real_bytes)};                                                     \
     const xover_kernel routine##_description = {                                                \
         .struct_size = sizeof(xover_kernel),                                                    \
         .name = #routine,                                                                       \
@@ -196,8 +237,8 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
                    {"shallow", "k = 2, m = sqrt(size / k), n = m", CUBE(32), 2 * 2048 * 2048}}, \
         .defaults = {{"m * n * k < 1048576", "cpu", "threads=1"},                               \
                      {"m * n < 262144", "cpu", "tile_h=96 tile_w=64"},                          \
-                     {"m * n < 16777216", "cpu", "tile_h=384 tile_w=64"},                       \
-                     {NULL, "cpu", "tile_h=384 tile_w=1024"}},                                  \
+                     {"min(m, min(n, k)) > 128", "cpu", "kept_kb=512"},                         \
+                     {NULL, "cpu", "tile_h=384 tile_w=64"}},                                    \
         .variants = routine##_variants,                                                         \
         .variant_count = XOVER_COUNT(routine##_variants),                                       \
         .divisible = "m, n"}

@@ -6,7 +6,8 @@ set(precisions single double)
 foreach(name precision IN ZIP_LISTS names precisions)
   xover_add_variants(xover_kernel_objects ${name}
     CPU blas/cpu_${precision}.c
-    HEADERS blas/blas.h blas/cpu.h blas/pack.h blas/patch.h blas/real.h arithmetic.h vector.h
+    HEADERS blas/blas.h blas/cpu.h blas/large.h blas/pack.h blas/patch.h blas/real.h arithmetic.h
+      vector.h
     OPENCL blas/${precision}.h blas/opencl.cl
     CUDA blas/${precision}.h blas/cuda.cu
     OPTIONS -falign-loops=32)

@@ -13,6 +13,8 @@ typedef float16 real16;
 typedef REAL real;
 
 #define DEPTH 16 /* of a slab, along k */
+#define LEAST_STRETCH 256
+#define MOST_STRETCHES 256
 
 /* Fills a slab, DEPTH rows of `pitch` quads, from a matrix taken as `lines` lines of k. Either
  * way, neighbouring items read neighbours in memory. */
@@ -44,10 +46,12 @@ void update_quad(__global real *c, ulong room, real4 products, real beta)
         c[i] = beta != 0 ? beta * c[i] + products.x : products.x;
 }
 
-__kernel void gemm(real alpha, __global const real *restrict a, ulong a_stride,
-                   __global const real *restrict b, ulong b_stride, real beta, __global real *c,
-                   ulong c_stride, ulong m, ulong n, ulong k, ulong transpose_a, ulong transpose_b,
-                   __local real4 *a_slab)
+#define GEMM_PARAMETERS                                                                           \
+    real alpha, __global const real *restrict a, ulong a_stride, __global const real *restrict b, \
+        ulong b_stride, real beta, __global real *c, ulong c_stride, ulong m, ulong n, ulong k,   \
+        ulong transpose_a, ulong transpose_b
+
+void multiply(GEMM_PARAMETERS, __local real4 *a_slab)
 {
     /* One quad of padding keeps a slab's transposed stores in different banks. */
     const uint side = get_local_size(0), pitch = side + 1, tile = 4 * side;
@@ -74,4 +78,32 @@ __kernel void gemm(real alpha, __global const real *restrict a, ulong a_stride,
     const ulong column = left + 4 * x, end = min(m, top + 4 * y + 4);
     for (ulong row = top + 4 * y; row < end && column < n; row++, sums = sums.s456789abcdef0123)
         update_quad(c + row * (c_stride / sizeof *c) + column, n - column, sums.s0123, beta);
+}
+
+__kernel void gemm(GEMM_PARAMETERS, __local real4 *slabs)
+{
+    multiply(alpha, a, a_stride, b, b_stride, beta, c, c_stride, m, n, k, transpose_a, transpose_b,
+             slabs);
+}
+
+/* Where C is too small to fill the device, each row of groups takes a stretch of k. */
+__kernel void gemm_stretches(GEMM_PARAMETERS, __global real *partials, __local real4 *slabs)
+{
+    const ulong stretch = get_group_id(1), first = k * stretch / get_num_groups(1);
+    multiply(alpha, a + first * (transpose_a ? a_stride / sizeof *a : 1), a_stride,
+             b + first * (transpose_b ? 1 : b_stride / sizeof *b), b_stride, 0,
+             partials + stretch * m * n, n * sizeof *c, m, n,
+             k * (stretch + 1) / get_num_groups(1) - first, transpose_a, transpose_b, slabs);
+}
+
+__kernel void gemm_sum(GEMM_PARAMETERS, __global const real *partials)
+{
+    const ulong i = get_global_id(0), stretches = min(k / LEAST_STRETCH + 1, (ulong)MOST_STRETCHES);
+    if (i >= m * n)
+        return;
+    __global real *cell = c + i / n * (c_stride / sizeof *c) + i % n;
+    real sum = 0;
+    for (ulong stretch = 0; stretch < stretches; stretch++)
+        sum += partials[stretch * m * n + i];
+    *cell = beta != 0 ? beta * *cell + sum : sum;
 }

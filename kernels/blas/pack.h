@@ -12,7 +12,7 @@ enum {
 };
 
 /* Rows of the panel are filled up with zeros to whole vectors. */
-static void pack_b(real panel[DEPTH][PATCH_COLUMNS], const char *b, size_t stride, size_t columns,
+static void pack_b(real panel[][PATCH_COLUMNS], const char *b, size_t stride, size_t columns,
                    size_t depth)
 {
     for (size_t row = 0; row < depth; row++, b += stride) {
@@ -27,7 +27,7 @@ static void pack_b(real panel[DEPTH][PATCH_COLUMNS], const char *b, size_t strid
     }
 }
 
-static void pack_transposed_b(real panel[DEPTH][PATCH_COLUMNS], const char *b, size_t stride,
+static void pack_transposed_b(real panel[][PATCH_COLUMNS], const char *b, size_t stride,
                               size_t columns, size_t depth)
 {
     for (size_t x = 0; x < columns; x += WIDTH) {
@@ -66,14 +66,14 @@ static void pack_a(char *packed, struct product *product)
     product->a_row_step = PACKED_ROW_BYTES;
 }
 
-static void pack_transposed_a(char *packed, struct product *product)
+static void pack_transposed_a(char *packed, size_t patch_bytes, struct product *product)
 {
     const size_t stride = product->a_depth_step, step = PATCH_ROWS * sizeof(real);
     const size_t whole = product->rows / PATCH_ROWS, rest = product->rows % PATCH_ROWS;
     for (size_t i = 0; i < product->depth; i++) {
         const char *from = product->a + i * stride;
         char *to = packed + i * step;
-        for (size_t patch = 0; patch < whole; patch++, from += step, to += PACKED_PATCH_BYTES) {
+        for (size_t patch = 0; patch < whole; patch++, from += step, to += patch_bytes) {
             prefetch_past(from, 2 * stride);
             memcpy(to, from, step);
         }
@@ -81,7 +81,7 @@ static void pack_transposed_a(char *packed, struct product *product)
             memcpy(to + row * sizeof(real), from + row * sizeof(real), sizeof(real));
     }
     product->a = packed;
-    product->a_patch_step = PACKED_PATCH_BYTES;
+    product->a_patch_step = patch_bytes;
     product->a_depth_step = step;
 }
 

@@ -9,6 +9,11 @@
 
 #define ROW_MAJOR_AS_STORED XOVER_ROW_MAJOR, XOVER_NO_TRANSPOSE, XOVER_NO_TRANSPOSE
 
+/* Leaves out the variants that refuse small products. */
+#define FOR_ANY_SHAPE(forced, kernel, reach)   \
+    FOR_EACH_CANDIDATE (forced, kernel, reach) \
+        if (!strstr((forced)->schedule, "_large"))
+
 static void multiplies_a_known_pair_at_any_alignment(void **state)
 {
     enum {
@@ -18,7 +23,8 @@ static void multiplies_a_known_pair_at_any_alignment(void **state)
     _Alignas(float) char a[1 + 2 * STRIDE];
     memcpy(a + 1, a_rows[0], sizeof a_rows[0]);
     memcpy(a + 1 + STRIDE, a_rows[1], sizeof a_rows[1]);
-    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES) {
+    FOR_ANY_SHAPE(forced, xover_sgemm_kernel(), ALL_DEVICES)
+    {
         float c[] = {1, 2, 3, 4};
         assert_ok(xover_sgemm_with(*state, ROW_MAJOR_AS_STORED, 2, 2, 3, 2,
                                    xover_rows(a + 1, STRIDE), xover_rows(b, sizeof b[0]), 10,
@@ -31,17 +37,17 @@ static void every_convention_agrees_with_openblas(void **state)
 {
     check_conventions(*state, NULL, 5, 3, 4, 0.5f, -2);
     check_conventions(*state, NULL, 45, 53, 64, 0.5f, -2);
-    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES)
-        check_conventions(*state, forced, 13, 7, 19, -1.5f, 0.5f);
+    FOR_ANY_SHAPE(forced, xover_sgemm_kernel(), ALL_DEVICES)
+    check_conventions(*state, forced, 13, 7, 19, -1.5f, 0.5f);
 }
 
 static void products_may_span_tiles_and_panels(void **state)
 {
     FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), CPU_SCHEDULES)
         check_conventions(*state, forced, 101, 83, 261, 1, 0.5f);
-    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES)
-        if (!strstr(forced->schedule, "along_k"))
-            check_conventions(*state, forced, 131, 133, 9, 1, 0.5f);
+    FOR_ANY_SHAPE(forced, xover_sgemm_kernel(), ALL_DEVICES)
+    if (!strstr(forced->schedule, "along_k"))
+        check_conventions(*state, forced, 131, 133, 9, 1, 0.5f);
 }
 
 /* Large enough that A is copied, and that threads divide k; thin enough that B is streamed. */
@@ -51,14 +57,19 @@ static void products_may_be_long_in_any_direction(void **state)
         if (strstr(forced->schedule, "tile_h=96"))
             continue;
         check_conventions(*state, forced, 61, 262, 2203, 1, 0.5f);
-        check_conventions(*state, forced, 3, 515, 37, 1, 0);
+        check_conventions(*state, forced, strstr(forced->schedule, "_large") ? 35 : 3, 515, 37, 1,
+                          0);
     }
+    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES)
+        if (strcmp(forced->schedule, "along_k") == 0)
+            check_conventions(*state, forced, 3, 5, 523, -1.5f, 0.5f);
 }
 
 static void dgemm_keeps_double_precision(void **state)
 {
     const double a[2][2] = {{1, 0x1p-50}, {2, 3}}, b[2][2] = {{1, 4}, {1, 0}};
-    FOR_EACH_CANDIDATE (forced, xover_dgemm_kernel(), ALL_DEVICES) {
+    FOR_ANY_SHAPE(forced, xover_dgemm_kernel(), ALL_DEVICES)
+    {
         double c[2][2] = {{0, 0}, {0, 0x1p-45}};
         assert_ok(xover_dgemm_with(*state, ROW_MAJOR_AS_STORED, 2, 2, 2, 1,
                                    xover_rows(a, sizeof *a), xover_rows(b, sizeof *b), 1,
@@ -76,16 +87,19 @@ static void dgemm_keeps_double_precision(void **state)
 
 static void a_beta_of_zero_hides_nan_in_c(void **state)
 {
-    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES)
-        check_conventions(*state, forced, 8, 17, 3, 1, 0);
+    FOR_ANY_SHAPE(forced, xover_sgemm_kernel(), ALL_DEVICES)
+    check_conventions(*state, forced, 8, 17, 3, 1, 0);
 }
 
 static void without_a_product_c_is_only_scaled(void **state)
 {
-    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES) {
+    FOR_ANY_SHAPE(forced, xover_sgemm_kernel(), ALL_DEVICES)
+    {
         check_conventions(*state, forced, 3, 5, 4, 0, 2);
         check_conventions(*state, forced, 3, 5, 0, 1, 0);
     }
+    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), CPU_SCHEDULES)
+        check_conventions(*state, forced, 33, 35, 34, 0, 2);
     float c = 3;
     assert_ok(xover_sgemm(*state, ROW_MAJOR_AS_STORED, 1, 1, 0, 1, NULL, 0, NULL, 0, 2, &c, 1));
     assert_true(c == 6);
@@ -94,7 +108,8 @@ static void without_a_product_c_is_only_scaled(void **state)
 static void nan_and_infinity_stay_in_their_row_and_column(void **state)
 {
     const float a[2][2] = {{1, NAN}, {1, 1}}, b[2][2] = {{1, 1}, {1, INFINITY}};
-    FOR_EACH_CANDIDATE (forced, xover_sgemm_kernel(), ALL_DEVICES) {
+    FOR_ANY_SHAPE(forced, xover_sgemm_kernel(), ALL_DEVICES)
+    {
         float c[2][2] = {{0}};
         assert_ok(xover_sgemm_with(*state, ROW_MAJOR_AS_STORED, 2, 2, 2, 1,
                                    xover_rows(a, sizeof *a), xover_rows(b, sizeof *b), 0,
