@@ -17,16 +17,21 @@ target_link_libraries(xover_blas_client PRIVATE xover_warnings ${CMAKE_DL_LIBS})
 add_executable(xover_planted_probe learning/probe.c)
 target_link_libraries(xover_planted_probe PRIVATE xover_planted)
 
-add_executable(xover_bench adapting.cpp blas.cpp choices.cpp
+add_executable(xover_bench_blas blas.cpp race.cpp report.cpp)
+add_dependencies(xover_bench_blas xover_blas)
+target_link_libraries(xover_bench_blas PRIVATE xover xover_warnings ${CMAKE_DL_LIBS})
+target_compile_definitions(xover_bench_blas PRIVATE BLAS_LIBRARY="$<TARGET_FILE:xover_blas>")
+
+add_executable(xover_bench adapting.cpp choices.cpp
   dispatch.cpp kernels.cpp loops.cpp main.cpp overhead.cpp processes.cpp race.cpp report.cpp)
-add_dependencies(xover_bench xover_blas xover_command xover_open_probe xover_planted_probe)
+add_dependencies(xover_bench xover_bench_blas xover_command xover_open_probe xover_planted_probe)
 target_link_libraries(xover_bench
   PRIVATE xover xover_warnings OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(xover_bench PRIVATE -Wall -Wextra -Wshadow -Wconversion)
 target_compile_definitions(xover_bench PRIVATE
   XOVER_COMMAND="$<TARGET_FILE:xover_command>" OPEN_PROBE="$<TARGET_FILE:xover_open_probe>"
   PLANTED_PROBE="$<TARGET_FILE:xover_planted_probe>"
-  BLAS_LIBRARY="$<TARGET_FILE:xover_blas>"
+  BLAS_BENCH="$<TARGET_FILE:xover_bench_blas>"
   OWN_DATABASE="${CMAKE_CURRENT_BINARY_DIR}/benchmark.db" STARPU_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 # A compiler that does not know this processor may still be told to use its widest vectors.

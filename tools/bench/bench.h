@@ -61,6 +61,8 @@ void record(const std::string &what, const std::string &measured, const std::str
             bool met);
 void record_remark(const std::string &what, const std::string &remark);
 void print_records();
+/* Prints what another program of the benchmark did, and takes over its closing rows. */
+void adopt_output(const std::string &text);
 
 /* These throw, which ends the benchmark with the message. */
 void require(bool condition, const std::string &message);
@@ -98,9 +100,6 @@ void bench_adapting(const Settings &settings);
 void bench_choices(const Settings &settings);
 void bench_kernels(const Settings &settings);
 void bench_one_file(const Settings &settings);
-void bench_gemm(const Settings &settings);
-void bench_preload(const Settings &settings);
-void bench_predictions(const Settings &settings);
 void bench_starpu(const Settings &settings);
 void bench_opencl(const Settings &settings);
 void bench_cuda(const Settings &settings);

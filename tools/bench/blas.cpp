@@ -1,5 +1,6 @@
 /* sgemm and dgemm against OpenBLAS and BLIS, what libxover_blas.so costs, and how well the times of
- * products of any shape are predicted. */
+ * products of any shape are predicted. It is a program of its own, since the other peers bring in
+ * the system's BLAS, whose symbols would take the place of the raced one's. */
 #include "tools/bench/bench.h"
 
 #include <dlfcn.h>
@@ -210,8 +211,6 @@ template <typename Real> void audit_predictions(xover_context *ctx)
            format("at least %g%%", 100 * LEAST_PART_WITHIN), part >= LEAST_PART_WITHIN);
 }
 
-} // namespace
-
 void bench_gemm(const Settings &settings)
 {
     const Context ctx(settings);
@@ -267,4 +266,21 @@ void bench_predictions(const Settings &settings)
     print_table(format("Products whose time is predicted more than %g times wrong", MAX_ERROR),
                 {"kernel", "shape", "schedule", "predicted", "measured"});
     audit_predictions<double>(ctx);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+try {
+    require(argc == 3, "usage: xover_bench_blas DATABASE gemm|preload|shapes");
+    require(!dlsym(RTLD_DEFAULT, "dgemm_"), "another BLAS is loaded already");
+    const std::string section = argv[2];
+    (section == "gemm"      ? bench_gemm
+     : section == "preload" ? bench_preload
+                            : bench_predictions)({argv[1], {}});
+    print_records();
+    return 0;
+} catch (const std::exception &error) {
+    fprintf(stderr, "benchmark: %s\n", error.what());
+    return 1;
 }

@@ -14,13 +14,22 @@ struct Section {
     const char *missing; /* the package without which it was left out */
 };
 
+void bench_blas(const Settings &settings, const char *section)
+{
+    adopt_output(output_of({BLAS_BENCH, settings.database, section}));
+}
+
 /* StarPU comes late, because it binds threads to cores, and so do the drivers, which stay. */
 const Section SECTIONS[] = {
-    {"calibrate", bench_calibrate, nullptr}, {"open", bench_open, nullptr},
-    {"dispatch", bench_dispatch, nullptr},   {"choices", bench_choices, nullptr},
-    {"adapting", bench_adapting, nullptr},   {"kernels", bench_kernels, nullptr},
-    {"gemm", bench_gemm, nullptr},           {"preload", bench_preload, nullptr},
-    {"shapes", bench_predictions, nullptr},
+    {"calibrate", bench_calibrate, nullptr},
+    {"open", bench_open, nullptr},
+    {"dispatch", bench_dispatch, nullptr},
+    {"choices", bench_choices, nullptr},
+    {"adapting", bench_adapting, nullptr},
+    {"kernels", bench_kernels, nullptr},
+    {"gemm", [](const Settings &settings) { bench_blas(settings, "gemm"); }, nullptr},
+    {"preload", [](const Settings &settings) { bench_blas(settings, "preload"); }, nullptr},
+    {"shapes", [](const Settings &settings) { bench_blas(settings, "shapes"); }, nullptr},
 #ifdef HAVE_ONE_FILE
     {"one_file", bench_one_file, nullptr},
 #else
@@ -32,10 +41,15 @@ const Section SECTIONS[] = {
     {"opencl", nullptr, "ocl-icd-opencl-dev"},
 #endif
 #ifdef HAVE_CUDA
-    {"cuda", bench_cuda, nullptr},           {"driver", bench_driver, nullptr},
-    {"routes", bench_routes, nullptr},       {"placement", bench_placement, nullptr},
+    {"cuda", bench_cuda, nullptr},
+    {"driver", bench_driver, nullptr},
+    {"routes", bench_routes, nullptr},
+    {"placement", bench_placement, nullptr},
 #else
-    {"cuda", nullptr, "the CUDA Toolkit"}, {"driver", nullptr, "the CUDA Toolkit"}, {"routes", nullptr, "the CUDA Toolkit"}, {"placement", nullptr, "the CUDA Toolkit"},
+    {"cuda", nullptr, "the CUDA Toolkit"},
+    {"driver", nullptr, "the CUDA Toolkit"},
+    {"routes", nullptr, "the CUDA Toolkit"},
+    {"placement", nullptr, "the CUDA Toolkit"},
 #endif
 #ifdef HAVE_STARPU
     {"starpu", bench_starpu, nullptr},

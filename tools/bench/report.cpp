@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <stdexcept>
 
-static std::vector<std::vector<std::string>> records;
+static const std::string CLOSING_HEAD =
+    "\n### Targets\n\n| what | measured | target | met |\n| --- | --- | --- | --- |\n";
+static std::string records;
 
 std::string format(const char *text, ...)
 {
@@ -53,19 +55,25 @@ void print_table(const std::string &title, const std::vector<std::string> &colum
 void record(const std::string &what, const std::string &measured, const std::string &target,
             bool met)
 {
-    records.push_back({what, measured, target, met ? "yes" : "**no**"});
+    records +=
+        "| " + what + " | " + measured + " | " + target + (met ? " | yes |\n" : " | **no** |\n");
 }
 
 void record_remark(const std::string &what, const std::string &remark)
 {
-    records.push_back({what, remark, "-", "-"});
+    records += "| " + what + " | " + remark + " | - | - |\n";
 }
 
 void print_records()
 {
-    print_table("Targets", {"what", "measured", "target", "met"});
-    for (const auto &cells : records)
-        print_row(cells);
+    fputs((CLOSING_HEAD + records).c_str(), stdout);
+}
+
+void adopt_output(const std::string &text)
+{
+    const size_t head = text.rfind(CLOSING_HEAD);
+    fputs(text.substr(0, head).c_str(), stdout);
+    records += text.substr(head + CLOSING_HEAD.size());
 }
 
 void require(bool condition, const std::string &message)
