@@ -1,7 +1,9 @@
 /* Every variant of a module's kernels gives what the C compiler makes of the same source. */
 #include "src/core/description.h"
 #include "tests/generate/compared/item.h"
+#include "tests/generate/compared/joined.h"
 #include "tests/generate/schedules.h"
+#include "tools/generate/text.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -32,7 +34,15 @@ static struct data {
 } given;
 
 static const size_t ITEM_BYTES[] = {[FIRST_ARRAY] = 4, 4, 3, 8};
-static const int32_t SCALAR = -1234567;
+static const int32_t LEAST_SCALAR = -1234567;
+
+static int32_t scalar_for(const xover_kernel *kernel)
+{
+    int32_t number = 0;
+    while (ARE_JOINED && xover_module_kernels[number] != kernel)
+        number++;
+    return LEAST_SCALAR + number;
+}
 
 static char *array_of(struct data *data, size_t argument)
 {
@@ -52,17 +62,18 @@ static void run_plainly(const xover_kernel *kernel, const uint64_t *shape, struc
     void *symbol = dlsym(RTLD_DEFAULT, name);
     assert_non_null(symbol);
     memcpy(&item, &symbol, sizeof item);
+    const int32_t scalar = scalar_for(kernel);
     for (size_t y = first_row; y < end_row; y++)
         for (size_t x = 0; x < shape[0]; x++)
-            item(x, y, shape[0], shape[1], SCALAR, (void *)data->words, (void *)data->reals,
+            item(x, y, shape[0], shape[1], scalar, (void *)data->words, (void *)data->reals,
                  (void *)data->pixels, (void *)data->out);
 }
 
 /* On padded rows. */
-static bool agrees(xover_context *ctx, const xover_kernel *kernel, const uint64_t *shape,
-                   const xover_call_options *options)
+static bool agrees(xover_context *ctx, const xover_kernel *kernel, const xover_kernel *runner,
+                   const uint64_t *shape, const xover_call_options *options)
 {
-    xover_value arguments[OUTPUT + 1] = {xover_i32(SCALAR)};
+    xover_value arguments[OUTPUT + 1] = {xover_i32(scalar_for(kernel))};
     for (size_t i = FIRST_ARRAY; i <= OUTPUT; i++) {
         const size_t row_bytes = shape[0] * ITEM_BYTES[i], stride = row_bytes + PADDING_BYTES;
         arguments[i] = xover_rows(calloc(shape[1], stride), stride);
@@ -70,7 +81,7 @@ static bool agrees(xover_context *ctx, const xover_kernel *kernel, const uint64_
             memcpy((char *)arguments[i].data + y * stride, array_of(&given, i) + y * row_bytes,
                    row_bytes);
     }
-    const xover_status status = xover_call(ctx, kernel, shape, arguments, options);
+    const xover_status status = xover_call(ctx, runner, shape, arguments, options);
     bool is_same = status == XOVER_OK;
     for (size_t y = 0; is_same && y < shape[1]; y++)
         is_same = memcmp((char *)arguments[OUTPUT].data + y * arguments[OUTPUT].stride,
@@ -91,33 +102,43 @@ static bool can_run(const xover_variant *variant)
            (variant->backend != XOVER_OPENCL || !variant->gpu_only);
 }
 
-static void compare_on(xover_backend backend, const char *device)
+/* Of the variants of `runner`, which is the kernel or holds it. */
+static size_t count_wrong(xover_context *ctx, const xover_kernel *kernel,
+                          const xover_kernel *runner, xover_backend backend, const char *device)
 {
     size_t compared = 0, wrong = 0;
-    for (const xover_kernel *const *kernel = xover_module_kernels; *kernel; kernel++) {
-        xover_context *ctx;
-        assert_int_equal(xover_open(&(xover_options){sizeof(xover_options), .database = ""}, &ctx),
-                         XOVER_OK);
-        for (size_t i = 0; i < XOVER_COUNT(SHAPES); i++) {
-            run_plainly(*kernel, SHAPES[i], &given, 0, SHAPES[i][1]);
-            for (size_t j = 0; j < (*kernel)->variant_count; j++) {
-                const xover_variant *variant = &(*kernel)->variants[j];
-                if (variant->backend != backend || !can_run(variant))
-                    continue;
-                wrong += !agrees(ctx, *kernel, SHAPES[i],
-                                 &(xover_call_options){sizeof(xover_call_options), .device = device,
-                                                       .schedule = variant->name});
-                if (backend == XOVER_CPU)
-                    wrong +=
-                        !agrees(ctx, *kernel, SHAPES[i],
-                                &(xover_call_options){sizeof(xover_call_options), .device = device,
-                                                      .schedule = unusual_schedule(variant)});
-                compared++;
-            }
+    for (size_t i = 0; i < XOVER_COUNT(SHAPES); i++) {
+        run_plainly(kernel, SHAPES[i], &given, 0, SHAPES[i][1]);
+        for (size_t j = 0; j < runner->variant_count; j++) {
+            const xover_variant *variant = &runner->variants[j];
+            xover_call_options options = {sizeof options, .device = device,
+                                          .schedule = variant->name};
+            if (variant->backend != backend || !can_run(variant))
+                continue;
+            wrong += !agrees(ctx, kernel, runner, SHAPES[i], &options);
+            /* A joined kernel has only the footprints of its first. */
+            options.schedule = backend == XOVER_CPU ? unusual_schedule(variant)
+                                                    : formatted("%s parts=3", variant->name);
+            wrong += runner == kernel && !agrees(ctx, kernel, runner, SHAPES[i], &options);
+            compared++;
         }
-        xover_close(ctx);
     }
     assert_true(compared > 0);
+    return wrong;
+}
+
+static void compare_on(xover_backend backend, const char *device)
+{
+    const xover_kernel *all =
+        ARE_JOINED && backend != XOVER_CPU ? joined(xover_module_kernels, LEAST_SCALAR) : NULL;
+    size_t wrong = 0;
+    xover_context *ctx;
+    assert_int_equal(xover_open(&(xover_options){sizeof(xover_options), .database = ""}, &ctx),
+                     XOVER_OK);
+    assert_non_null(xover_module_kernels[0]);
+    for (const xover_kernel *const *kernel = xover_module_kernels; *kernel; kernel++)
+        wrong += count_wrong(ctx, *kernel, all ? all : *kernel, backend, device);
+    xover_close(ctx);
     assert_int_equal(wrong, 0);
 }
 
