@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 #define XOVER_VERSION_MAJOR 1
-#define XOVER_VERSION_MINOR 0
+#define XOVER_VERSION_MINOR 1
 #define XOVER_VERSION_PATCH 0
 
 #define XOVER_API __attribute__((visibility("default")))
@@ -48,7 +48,7 @@ typedef struct xover_buffer xover_buffer;
 typedef struct xover_event xover_event;
 typedef struct xover_pipeline xover_pipeline;
 
-/* The library's version, such as "1.0.0". */
+/* The library's version, such as "1.1.0". */
 XOVER_API const char *xover_version(void);
 
 /* This thread's latest failure, in words; valid until its next call of xover. Never NULL. */
