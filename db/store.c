@@ -135,10 +135,3 @@ bool store_begin_reading(struct store *store)
     store->is_reading = true;
     return true;
 }
-
-void store_end_reading(struct store *store)
-{
-    if (store->is_reading)
-        db_finish(&store->db);
-    store->is_reading = false;
-}

@@ -225,9 +225,9 @@ void store_table_free(struct store_table *table); /* accepts NULL */
 const struct store_cell *store_cell(const struct store_table *table, size_t row,
                                     const char *column);
 
-/* Makes the queries between these two see one state of the file. Writers wait meanwhile. */
+/* Makes the queries from now until store_close see one state of the file. Writers wait meanwhile.
+ */
 bool store_begin_reading(struct store *store);
-void store_end_reading(struct store *store);
 
 /* ---- Merging ---- */
 

@@ -12,7 +12,7 @@ enum {
 struct store {
     struct db_connection db;
     bool is_writable;
-    bool is_reading; /* between store_begin_reading and store_end_reading */
+    bool is_reading; /* since store_begin_reading */
 
     /* From store_bind: */
     struct snapshot_storage *storage;

@@ -1,5 +1,4 @@
-/* One call on its way through a device in parts: what parts.c, which plans it, and pieces.c, which
- * moves and launches each part, both see. */
+/* One call on its way through a device in parts. */
 #ifndef XOVER_EXECUTE_PASSAGE_H
 #define XOVER_EXECUTE_PASSAGE_H
 
@@ -41,7 +40,20 @@ struct passage {
     _Atomic uint64_t busy_ns; /* of all parts, when tracing */
 };
 
-/* The relay's steps. */
+/* Some arrays, as the run is to provide them on one device. */
+struct provision {
+    struct device_state *device;
+    size_t count;
+    struct need needs[XOVER_MAX_ARGUMENTS];
+};
+
+/* Divides the call, opens the relay's slots and provides the arrays that are not carried. */
+xover_status passage_prepare(struct passage *passage, struct provision *on_host, struct provision *on_device);
+
+/* Also sets those arrays' values. */
+xover_status passage_provide(struct passage *passage, struct device_state *device, uint32_t arrays, struct provision *out);
+
+/* The relay's steps, in carry.c. */
 xover_status piece_start(struct relay *relay, struct slot *slot);
 xover_status piece_send_back(struct relay *relay, struct slot *slot);
 void piece_finish(struct relay *relay, struct slot *slot, bool is_done);

@@ -85,7 +85,6 @@ static void every_view_is_queried_with_its_filter(void **state)
         assert_int_equal(table->row_count, ROWS[view]);
         store_table_free(table);
     }
-    store_end_reading(store);
     struct store_table *table = store_query(store, VIEW_CHOICES, NULL);
     assert_int_equal(table->row_count, 6);
     assert_string_equal(store_cell(table, 4, "kernel")->text, "scale");

@@ -9,7 +9,6 @@
 #include "src/dispatch/surface.h"
 
 enum {
-    PLAN_MAX_PARAMETERS = 16,
     PLAN_MAX_CONTENDERS = 24, /* for one combination of modes, over all devices */
     PLAN_MAX_BATCH = 32       /* entries in one call of `measure` */
 };

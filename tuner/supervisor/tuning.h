@@ -87,19 +87,6 @@ void tuning_destroy(struct tuning *tuning); /* accepts NULL */
 xover_status tuning_consult_worker(struct tuning *tuning);
 xover_status tuning_assume_libraries(struct tuning *tuning);
 
-/* Takes in the database's results; with `force`, only those of devices that are not measured. */
-xover_status tuning_load(struct tuning *tuning, bool force);
-
-/* Verifies again what is out of date, times again what was timed on a busy machine, and has the
- * planner search again on each device where there is something new to try. */
-void tuning_reopen(struct tuning *tuning);
-
-/* Has the planner search the device again. */
-void tuning_reopen_device(struct tuning *tuning, size_t device);
-
-/* Whether the profile was published with other conditions than the session has. */
-bool tuning_has_new_conditions(const struct tuning *tuning);
-
 struct store_kernel tuning_store_kernel(const struct tuning *tuning);
 bool tuning_is_eligible(const struct tuning *tuning, size_t device, size_t variant);
 
@@ -122,6 +109,8 @@ size_t tuning_modes(struct tuning *tuning, const uint64_t *shape);
 struct timing *tuning_timing(const struct tuning *tuning, const struct candidate *candidate,
                              const uint64_t *shape, bool resident);
 bool tuning_record(struct tuning *tuning, const struct timing *timing);
+/* For one that is known to be new, and is no news. */
+bool tuning_append(struct tuning *tuning, const struct timing *timing);
 
 /* Whether it counts: it has a time, and its candidate has not been rejected since. */
 bool timing_is_usable(const struct timing *timing);
@@ -130,6 +119,21 @@ bool tuning_has_any_time(const struct tuning *tuning);
 
 /* Of all the arrays; negative if the shape is not legal. `size` may be NULL. */
 double shape_bytes(const struct description *description, const uint64_t *shape, double *size);
+
+/* ---- loading.c ---- */
+
+/* Takes in the database's results; with `force`, only those of devices that are not measured. */
+xover_status tuning_load(struct tuning *tuning, bool force);
+
+/* Verifies again what is out of date, times again what was timed on a busy machine, and has the
+ * planner search again on each device where there is something new to try. */
+void tuning_reopen(struct tuning *tuning);
+
+/* Has the planner search the device again. */
+void tuning_reopen_device(struct tuning *tuning, size_t device);
+
+/* Whether the profile was published with other conditions than the session has. */
+bool tuning_has_new_conditions(const struct tuning *tuning);
 
 /* ---- freshness.c ---- */
 
