@@ -1,4 +1,5 @@
 /* Starts, limits and counts a context's use of its devices. */
+#include "src/core/status.h"
 #include "src/core/text.h"
 #include "src/execute/warm.h"
 #include "src/runtime/thread_cache.h"

@@ -222,7 +222,7 @@ static xover_status open_slots(struct passage *passage)
 }
 
 xover_status passage_provide(struct passage *passage, struct device_state *device, uint32_t arrays,
-                            struct provision *out)
+                             struct provision *out)
 {
     const struct part *part = passage->part;
     out->device = device;
@@ -267,7 +267,7 @@ static xover_status provide_arrays(struct passage *passage, struct provision *on
 }
 
 xover_status passage_prepare(struct passage *passage, struct provision *on_host,
-                            struct provision *on_device)
+                             struct provision *on_device)
 {
     size_t room_bytes = memory_cap_bytes(passage->relay.memory, passage->relay.device);
     xover_status status = survey_arrays(passage);

@@ -48,10 +48,12 @@ struct provision {
 };
 
 /* Divides the call, opens the relay's slots and provides the arrays that are not carried. */
-xover_status passage_prepare(struct passage *passage, struct provision *on_host, struct provision *on_device);
+xover_status passage_prepare(struct passage *passage, struct provision *on_host,
+                             struct provision *on_device);
 
 /* Also sets those arrays' values. */
-xover_status passage_provide(struct passage *passage, struct device_state *device, uint32_t arrays, struct provision *out);
+xover_status passage_provide(struct passage *passage, struct device_state *device, uint32_t arrays,
+                             struct provision *out);
 
 /* The relay's steps, in carry.c. */
 xover_status piece_start(struct relay *relay, struct slot *slot);
