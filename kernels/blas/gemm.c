@@ -174,11 +174,12 @@ static void generate_complex(xover_type type, const uint64_t *shape, xover_value
                   __VA_ARGS__},                                                             \
                  {.entry = "gemm_sum", .groups = {"ceil_div(m * n, 32)"}, .group_size = {"32"}}}
 
-#define OPENCL_ALONG_K(routine, real_bytes)                                    \
-    {                                                                          \
-        .backend = XOVER_OPENCL, .gpu_only = true, .source = routine##_opencl, \
-        DEVICE_ALONG_K(real_bytes, 32, .group_size = {"8", "8"},               \
-                       .local_bytes = "2 * 16 * (32 + 4) * " #real_bytes)      \
+#define OPENCL_ALONG_K(routine, real_bytes)                                            \
+    {                                                                                  \
+        .backend = XOVER_OPENCL, .gpu_only = true, .source = routine##_opencl,         \
+        .parameters = {{.name = "tile_w", .values = "32, 16"}},                        \
+        DEVICE_ALONG_K(real_bytes, tile_w, .group_size = {"tile_w / 4", "tile_w / 4"}, \
+                       .local_bytes = "2 * 16 * (tile_w + 4) * " #real_bytes)          \
     }
 
 #define CUDA_ALONG_K(routine, real_bytes)                                      \
