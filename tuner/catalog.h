@@ -6,7 +6,7 @@
 
 /* The whole description, sources included, as text that the caller frees. The kernel has passed
  * description_create. NULL if memory ran out. */
-char *catalog_to_json(const xover_kernel *kernel);
+char *catalog_to_json(const xover_kernel *given);
 
 /* A kernel with the same signature and revision as the one written, good for deciding and
  * explaining. Its functions are placeholders: it must never be run or calibrated.

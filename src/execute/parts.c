@@ -125,7 +125,7 @@ xover_status run_in_parts(struct task *task, struct part *part, bool *has_begun)
                                         .finish = piece_finish},
                               .task = task,
                               .part = part};
-    struct provision on_host, on_device;
+    struct provision on_host = {0}, on_device = {0};
     division_begin(&passage.division, part_description(part), part->choice.schedule.variant,
                    call->shape, &call->extents, call->values);
     memcpy(passage.values, call->values,

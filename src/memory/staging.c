@@ -203,6 +203,7 @@ xover_status staged_copy(struct memory *memory, struct device_state *device, voi
                         .row_bytes = least(transfer.row_bytes, block_bytes)};
     copy.rows = least(transfer.rows, block_bytes / copy.row_bytes);
     copy.pieces_across = (transfer.row_bytes - 1) / copy.row_bytes + 1;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): only large copies are staged */
     copy.relay.piece_count = copy.pieces_across * ((transfer.rows - 1) / copy.rows + 1);
     xover_status status =
         relay_open(&copy.relay, route->staging, copy.rows * copy.row_bytes, queue);

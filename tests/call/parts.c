@@ -126,21 +126,16 @@ static void a_kernel_that_says_nothing_of_dividing_runs_whole(void **state)
     xover_close(ctx);
 }
 
-static void add_in_three_traced_parts(void)
-{
-    setenv("XOVER_TRACE", "parts-trace.json", true);
-    xover_context *ctx = OPEN();
-    add(ctx, N, in, out, "parts=3");
-    xover_close(ctx);
-}
-
-/* It comes first, while no driver is loaded. */
 static void the_trace_has_a_span_for_each_part_and_their_overlap(void **state)
 {
     (void)state;
     char folder[] = "parts-XXXXXX";
     assert_true(mkdtemp(folder) && chdir(folder) == 0);
-    rig_in_child(add_in_three_traced_parts);
+    setenv("XOVER_TRACE", "parts-trace.json", true);
+    xover_context *ctx = OPEN();
+    unsetenv("XOVER_TRACE");
+    add(ctx, N, in, out, "parts=3");
+    xover_close(ctx);
     json_t *trace = json_load_file("parts-trace.json", 0, NULL), *span;
     assert_true(unlink("parts-trace.json") == 0 && chdir("..") == 0 && rmdir(folder) == 0);
     size_t i;

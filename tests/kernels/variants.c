@@ -168,7 +168,9 @@ static void check_routes(struct check *check)
     for (size_t i = 0; i < XOVER_COUNT(routes) * (1 + run.random_count / 5); i++) {
         struct trial_setting setting;
         struct trial *trial;
-        if (!trial_random(check->description, run.max_size / 2, i, &setting))
+        /* In a short run, the kernels share the routes out between them. */
+        bool is_left_out = !run.tall && (i + strlen(check->description->kernel->name)) % 3;
+        if (is_left_out || !trial_random(check->description, run.max_size / 2, i, &setting))
             continue;
         setting.from_host = i != 0 && i != XOVER_COUNT(routes) + 1;
         assert_int_equal(trial_create(check->description, &setting, &trial), XOVER_OK);

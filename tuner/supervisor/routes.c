@@ -55,11 +55,12 @@ const struct timing *tuning_best_run(const struct tuning *tuning, size_t device,
                                      const uint64_t *shape)
 {
     const struct timing *best = NULL;
-    for (const struct timing *each = tuning->timings; each < tuning->timings + tuning->timing_count;
-         each++)
+    for (size_t i = 0; i < tuning->timing_count; i++) {
+        const struct timing *each = &tuning->timings[i];
         if (each->resident == (device != 0) && is_at(each, device, shape) &&
             (!best || each->time.ns < best->time.ns))
             best = each;
+    }
     return best;
 }
 
@@ -77,8 +78,8 @@ static bool add_rung(const struct tuning *tuning, size_t series, struct ladder *
     double limit = ladder->count ? ladder->rungs[ladder->count - 1].bytes / RUNG_RATIO : MOST_BYTES;
     struct rung *rung = &ladder->rungs[ladder->count];
     rung->bytes = 0;
-    for (const struct timing *each = tuning->timings; each < tuning->timings + tuning->timing_count;
-         each++) {
+    for (size_t i = 0; i < tuning->timing_count; i++) {
+        const struct timing *each = &tuning->timings[i];
         struct extents extents;
         if (each->candidate->device != ladder->device || !each->resident ||
             each->modes != ladder->modes || !timing_is_usable(each) ||
@@ -116,8 +117,8 @@ static const struct timing *best_from_host(const struct tuning *tuning, size_t d
                                            const struct rung *rung, uint32_t pinned, uint64_t among)
 {
     const struct timing *best = NULL;
-    for (const struct timing *each = tuning->timings; each < tuning->timings + tuning->timing_count;
-         each++) {
+    for (size_t i = 0; i < tuning->timing_count; i++) {
+        const struct timing *each = &tuning->timings[i];
         const struct route *route = &each->candidate->schedule.route;
         if (!each->resident && route->pinned == pinned && is_at(each, device, rung->shape) &&
             (!among || route_is_plain(route) || (each->candidate->contends_in & among)) &&
