@@ -69,6 +69,12 @@ void for_each_variant(void **state, const xover_kernel *kernel,
         if (variant->backend != backend_under_test || !has_unit(variant->vector_unit))
             continue;
         check_schedule(*state, variant->name, check);
+        if (variant->backend != XOVER_CPU) {
+            char divided[64];
+            snprintf(divided, sizeof divided, "%s parts=3%s", variant->name,
+                     i % 2 ? "" : " staging=2 zero_copy=1");
+            check_schedule(*state, divided, check);
+        }
         checked++;
         if (variant->items && os_usable_cores() > 1) { /* with private copies, if it accumulates */
             char schedule[64];
