@@ -265,7 +265,7 @@ static void take_arithmetic(struct parser *parser, struct opcode *opcode, struct
     } else {
         operation = find_integer_operation(opcode->name);
     }
-    if (!operation || opcode->type_count != (is(opcode, "dp4a") ? 2 : 1))
+    if (!operation || opcode->type_count != (strncmp(opcode->name, "dp", 2) == 0 ? 2 : 1))
         refuse_opcode(parser, opcode);
     take_operands(parser, in, operation->source_count);
     in->mode = operation->mode;

@@ -141,6 +141,22 @@ static uint64_t byte_dot_product(struct sources v)
     return sum;
 }
 
+static int64_t field_of(uint64_t word, unsigned shift, unsigned bits, struct type type)
+{
+    int64_t field = (int64_t)(word >> shift & ((1U << bits) - 1));
+    return type.sign && field >> (bits - 1) ? field - (1 << bits) : field;
+}
+
+/* Of a's two halves and two of b's bytes; the mode is the first of those. */
+static uint64_t half_dot_product(struct sources v)
+{
+    uint64_t sum = v.c;
+    for (unsigned i = 0; i < 2; i++)
+        sum += (uint64_t)(field_of(v.a, 16 * i, 16, v.type) *
+                          field_of(v.b, 8 * (v.mode + i), 8, v.source_type));
+    return sum;
+}
+
 static inline bool is_equal(struct sources v)
 {
     return ((v.a ^ v.b) & v.type.mask) == 0;
@@ -160,6 +176,7 @@ OPERATION(run_multiply_add_high, high_product(v) + v.c);
 OPERATION(run_multiply_add_wide, wide_product(v) + v.c);
 OPERATION(run_multiply_add_24, product_24(v) + v.c);
 OPERATION(run_dot_product, byte_dot_product(v));
+OPERATION(run_half_dot_product, half_dot_product(v));
 OPERATION(run_divide, quotient(v));
 OPERATION(run_remainder, v.a - quotient(v) * v.b);
 OPERATION(run_minimum, is_less(v.type, v.a, v.b) ? v.a : v.b);
@@ -249,6 +266,8 @@ const struct operation *find_integer_operation(const char *name)
         {"mad.wide", run_multiply_add_wide, 3, 0},
         {"mad24.lo", run_multiply_add_24, 3, 0},
         {"dp4a", run_dot_product, 3, 0},
+        {"dp2a.lo", run_half_dot_product, 3, 0},
+        {"dp2a.hi", run_half_dot_product, 3, 2},
         {"div", run_divide, 2, 0},
         {"rem", run_remainder, 2, 0},
         {"min", run_minimum, 2, 0},

@@ -68,6 +68,8 @@ static float rounded(long double exact, float towards)
     X(high_s64, __mul64hi(a, b), (s128)(s64)a * (s64)b >> 64)                                      \
     X(high_s32, __mulhi(a, b), (s64)(s32)a * (s32)b >> 32)                                         \
     X(product_24, __umul24(a, b), (u32)((a & 0xFFFFFF) * (b & 0xFFFFFF)))                          \
+    X(half_dot, __dp2a_lo((s32)a, (s32)b, 5), 5 + (s16)a * (signed char)b + (s16)(a >> 16) * (signed char)(b >> 8)) \
+    X(high_half_dot, __dp2a_hi((u32)a, (u32)b, 0U), (a & 65535) * (b >> 16 & 255) + (a >> 16 & 65535) * (b >> 24 & 255)) \
     X(distance, __usad(a, b, 5), (u32)(5 + llabs((s64)(u32)a - (u32)b)))                           \
     X(counts, __popcll(a) + 100 * __clz(b), __builtin_popcountll(a) + 100 * ((u32)b ? __builtin_clz((u32)b) : 32)) \
     X(first_set, __ffsll(a), __builtin_ffsll((s64)a))                                              \
