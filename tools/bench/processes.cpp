@@ -80,7 +80,7 @@ void bench_calibrate(const Settings &settings)
            "at most 60 s and 2 GB", four.seconds <= 60 && four.peak_bytes <= 2e9);
     const double seconds = four.seconds + others.seconds;
     record(format("calibrating all %zu kernels, cold", count), format("%.0f s", seconds),
-           "at most 180 s", seconds <= 180);
+           "at most 100 s", seconds <= 100);
 }
 
 void bench_open(const Settings &settings)
