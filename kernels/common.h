@@ -45,4 +45,10 @@ static inline bool same_array(xover_value one, xover_value other)
     return one.buffer == other.buffer && (one.buffer || one.data == other.data);
 }
 
+/* A formula for `tile_items`: at most about `tile`, in whole units, and such that each thread gets
+ * as many tiles. Three tiles would keep one of two threads waiting for a third of the call. */
+#define EVEN_TILES(items, tile, unit)                                                              \
+    "(" items " <= " tile " ? " tile " : max(" tile " / 2, " #unit " * ceil_div(" items ", " #unit \
+    " * threads * ceil_div(" items ", threads * " tile "))))"
+
 #endif

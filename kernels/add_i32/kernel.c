@@ -18,7 +18,8 @@ static void reference(const xover_work *work)
                     [STREAM] = {.name = "stream", .values = "0, 1"}},                  \
      .accepts = "!(in_place && stream)",                                               \
      .function = add_##unit,                                                           \
-     .items = "n"},
+     .items = "n",                                                                     \
+     .tile_items = EVEN_TILES("n", "tile", 64)},
 
 /* Each of a group's tile_w threads does `items` elements, four at a time. */
 #define DEVICE_VARIANT(device_backend, text, compiled, narrow)                 \

@@ -43,7 +43,7 @@ static void reference(const xover_work *work)
      .accepts = "!stream || radius == 1 || radius == 2",                           \
      .function = blur_##unit,                                                      \
      .items = "h",                                                                 \
-     .tile_items = "max(32, ceil_div(tile, w * channels))"},
+     .tile_items = EVEN_TILES("h", "max(32, ceil_div(tile, w * channels))", 1)},
 
 /* A group makes tile_h rows of tile_w bytes. For each row that it reads, it keeps the bytes with
  * their neighbours, and 16-bit sums; every device has the 32 KiB that may take. */

@@ -16,7 +16,8 @@ static void reference(const xover_work *work)
      .parameters = {[TILE] = {.name = "tile", .values = "16384, 1024, 4096, 65536"}, \
                     [STREAM] = {.name = "stream", .values = "0, 1"}},                \
      .function = copy_rgba_##unit,                                                   \
-     .items = "w * h"},
+     .items = "w * h",                                                               \
+     .tile_items = EVEN_TILES("w * h", "tile", 16)},
 
 /* Each thread does `items` pixels of a column, or more where the grid would be too tall. */
 #define DEVICE_VARIANT(device_backend, text, compiled, least_items)                              \

@@ -39,16 +39,17 @@ static void add_part(void *total, const void *part)
 }
 
 /* Each tile has 2 KiB of counts to be added up, so tiles grow until a thread has at most eight. */
-#define CPU_VARIANT(unit, unit_needed)                                               \
-    {.name = #unit,                                                                  \
-     .backend = XOVER_CPU,                                                           \
-     .version = histogram_u8_version_##unit,                                         \
-     .vector_unit = (unit_needed),                                                   \
-     .parameters = {{.name = "tile", .values = "32768, 8192, 131072"}},              \
-     .function = histogram_##unit,                                                   \
-     .items = "n",                                                                   \
-     .tile_items = "threads == 1 ? max(n, 1) : max(tile, ceil_div(n, 8 * threads))", \
-     .partial_bytes = BINS * sizeof(uint64_t),                                       \
+#define CPU_VARIANT(unit, unit_needed)                                                             \
+    {.name = #unit,                                                                                \
+     .backend = XOVER_CPU,                                                                         \
+     .version = histogram_u8_version_##unit,                                                       \
+     .vector_unit = (unit_needed),                                                                 \
+     .parameters = {{.name = "tile", .values = "32768, 8192, 131072"}},                            \
+     .function = histogram_##unit,                                                                 \
+     .items = "n",                                                                                 \
+     .tile_items =                                                                                 \
+         "threads == 1 ? max(n, 1) : " EVEN_TILES("n", "max(tile, ceil_div(n, 8 * threads))", 64), \
+     .partial_bytes = BINS * sizeof(uint64_t),                                                     \
      .combine = combine},
 
 /* A group keeps `copies` of each bin, and each of its tile_w threads has at least 128 bytes to

@@ -15,7 +15,8 @@ static void reference(const xover_work *work)
      .parameters = {[TILE] = {.name = "tile", .values = "65536, 4096, 16384, 262144"}, \
                     [STREAM] = {.name = "stream", .values = "0, 1"}},                  \
      .function = index_squares_##unit,                                                 \
-     .items = "n"},
+     .items = "n",                                                                     \
+     .tile_items = EVEN_TILES("n", "tile", 64)},
 
 /* Each of a group's tile_w threads does `items` elements, four at a time. */
 #define DEVICE_VARIANT(device_backend, text, compiled, narrow)                      \

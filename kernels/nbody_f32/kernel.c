@@ -45,7 +45,8 @@ static void generate(const uint64_t *shape, xover_value *arguments, uint64_t see
      .vector_unit = (unit_needed),                          \
      .parameters = {{.name = "tile", .values = "32, 128"}}, \
      .function = nbody_##unit,                              \
-     .items = "n"},
+     .items = "n",                                          \
+     .tile_items = EVEN_TILES("n", "tile", 32)},
 
 /* A group has tile_w bodies, and `slices` threads for each. */
 #define DEVICE_VARIANT(device_backend, text, compiled, least_items)                 \

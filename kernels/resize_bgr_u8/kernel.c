@@ -36,7 +36,7 @@ static void reference(const xover_work *work)
                     [PREFETCH] = {.name = "prefetch", .values = "0, 1"}},          \
      .function = resize_bgr_##unit,                                                \
      .items = "dst_h",                                                             \
-     .tile_items = "max(1, ceil_div(tile, dst_w))"},
+     .tile_items = EVEN_TILES("dst_h", "max(1, ceil_div(tile, dst_w))", 1)},
 
 /* Each thread does `items` pixels of a column, or more where the grid would be too tall. */
 #define DEVICE_VARIANT(device_backend, text, compiled, least_items)                             \

@@ -14,7 +14,8 @@ static void reference(const xover_work *work)
      .vector_unit = (unit_needed),                                           \
      .parameters = {{.name = "tile", .values = "16384, 131072, 2048, 128"}}, \
      .function = saxpy_##unit,                                               \
-     .items = "n"},
+     .items = "n",                                                           \
+     .tile_items = EVEN_TILES("n", "tile", 64)},
 
 #define DEVICE_VARIANT(entry_name, widths, items, is_for_gpus, device_backend, text, compiled) \
     {.name = (entry_name),                                                                     \

@@ -24,16 +24,17 @@ static void add_part(void *total, const void *part)
 }
 
 /* Tiles grow past `tile` so that there are never more than a few hundred sums to keep. */
-#define CPU_VARIANT(unit, unit_needed)                                         \
-    {.name = #unit,                                                            \
-     .backend = XOVER_CPU,                                                     \
-     .version = sum_f32_version_##unit,                                        \
-     .vector_unit = (unit_needed),                                             \
-     .parameters = {{.name = "tile", .values = "65536, 16384, 262144"}},       \
-     .function = sum_##unit,                                                   \
-     .items = "n",                                                             \
-     .tile_items = "threads == 1 ? max(n, 1) : tile * (1 + n / (256 * tile))", \
-     .partial_bytes = sizeof(double),                                          \
+#define CPU_VARIANT(unit, unit_needed)                                                           \
+    {.name = #unit,                                                                              \
+     .backend = XOVER_CPU,                                                                       \
+     .version = sum_f32_version_##unit,                                                          \
+     .vector_unit = (unit_needed),                                                               \
+     .parameters = {{.name = "tile", .values = "65536, 16384, 262144"}},                         \
+     .function = sum_##unit,                                                                     \
+     .items = "n",                                                                               \
+     .tile_items =                                                                               \
+         "threads == 1 ? max(n, 1) : " EVEN_TILES("n", "(tile * (1 + n / (256 * tile)))", 1024), \
+     .partial_bytes = sizeof(double),                                                            \
      .combine = combine},
 
 /* Each of a group's tile_w threads adds `items` times four elements. A single group writes the sum
