@@ -33,16 +33,16 @@ static void reference(const xover_work *work)
 }
 
 /* `tile` is in bytes. It is at least 32 rows, since a tile also reads some of its neighbours'. */
-#define CPU_VARIANT(unit, unit_needed)                                             \
-    {.name = #unit,                                                                \
-     .backend = XOVER_CPU,                                                         \
-     .version = blur_u8_version_##unit,                                            \
-     .vector_unit = (unit_needed),                                                 \
-     .parameters = {[TILE] = {.name = "tile", .values = "131072, 16384, 1048576"}, \
-                    [STREAM] = {.name = "stream", .values = "0, 1"}},              \
-     .accepts = "!stream || radius == 1 || radius == 2",                           \
-     .function = blur_##unit,                                                      \
-     .items = "h",                                                                 \
+#define CPU_VARIANT(unit, unit_needed)                                                   \
+    {.name = #unit,                                                                      \
+     .backend = XOVER_CPU,                                                               \
+     .version = blur_u8_version_##unit,                                                  \
+     .vector_unit = (unit_needed),                                                       \
+     .parameters = {[TILE] = {.name = "tile", .values = "131072, 16384, 4096, 1048576"}, \
+                    [STREAM] = {.name = "stream", .values = "0, 1"}},                    \
+     .accepts = "!stream || radius == 1 || radius == 2",                                 \
+     .function = blur_##unit,                                                            \
+     .items = "h",                                                                       \
      .tile_items = EVEN_TILES("h", "max(32, ceil_div(tile, w * channels))", 1)},
 
 /* A group makes tile_h rows of tile_w bytes. For each row that it reads, it keeps the bytes with
