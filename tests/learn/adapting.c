@@ -120,22 +120,27 @@ static double regret(xover_context *ctx, uint64_t *seed)
     return total_ns / least_ns;
 }
 
+/* Which calls are timed depends on where the kernel lies in memory, so this takes a mean. */
 static void calls_leave_an_occupied_device_and_come_back(void **state)
 {
     (void)state;
-    uint64_t seed = 1;
-    xover_context *ctx = open_planted(XOVER_LEARN_EXACT);
-    double idle = regret(ctx, &seed);
-    assert_int_equal(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, NULL), 0);
-    other_work = 19;
-    double occupied = regret(ctx, &seed);
-    assert_true(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, "cpu") > 0);
-    other_work = 0;
-    double after = regret(ctx, &seed);
-    assert_true(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, rig_device) > 0);
+    const uint64_t runs = 3;
+    double idle = 0, occupied = 0, after = 0;
+    for (uint64_t run = 1; run <= runs; run++) {
+        uint64_t seed = run;
+        xover_context *ctx = open_planted(XOVER_LEARN_EXACT);
+        idle += regret(ctx, &seed) / (double)runs;
+        assert_int_equal(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, NULL), 0);
+        other_work = 19;
+        occupied += regret(ctx, &seed) / (double)runs;
+        assert_true(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, "cpu") > 0);
+        other_work = 0;
+        after += regret(ctx, &seed) / (double)runs;
+        assert_true(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, rig_device) > 0);
+        xover_close(ctx);
+    }
     print_message("Modelled regret: %.3f idle, %.3f occupied, %.3f after\n", idle, occupied, after);
     assert_true(idle <= 1.01 && occupied <= 1.05 && after <= 1.05);
-    xover_close(ctx);
 }
 
 static size_t calls_on_cpu(xover_context *ctx, const xover_call_options *options)
