@@ -6,6 +6,6 @@ foreach(name crashes edits files machines manual merge publish version_1)
   xover_test(db_${name} SOURCES test_${name}.c LIBRARIES db_fixture)
 endforeach()
 
-# Prints the figures in docs/performance.md; it is not a test.
+# Times reading a database with many machines, and a locked one; it is not a test.
 add_executable(bench_database EXCLUDE_FROM_ALL bench_database.c)
 target_link_libraries(bench_database PRIVATE db_fixture)
