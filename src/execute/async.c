@@ -1,6 +1,7 @@
 /* Submits asynchronous calls, in order. */
 #include "src/execute/async.h"
 
+#include "src/execute/parts.h"
 #include "src/execute/steps.h"
 
 #include <stdlib.h>
@@ -67,7 +68,7 @@ static struct device_state *resident_device(const struct task *task)
         if (call->extents.is_empty)
             continue;
         if (call->has_host_arrays || part->shared || part->choice.device_id == CPU_ID ||
-            (device_id != CPU_ID && part->choice.device_id != device_id))
+            part_needs_relay(part) || (device_id != CPU_ID && part->choice.device_id != device_id))
             return NULL;
         device_id = part->choice.device_id;
         for (size_t k = 0; k < call->binding->array_count; k++) {

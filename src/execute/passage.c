@@ -161,8 +161,10 @@ static xover_status divide(struct passage *passage, size_t room_bytes)
     size_t limit_bytes = slot_limit_bytes(passage, room_bytes, slots);
     if ((limit_bytes < LEAST_UNFORCED_PART_BYTES && part->choice.source != XOVER_SOURCE_FORCED) ||
         !division_fit(division, passage->in_slot, limit_bytes))
-        return fail(XOVER_ERROR_MEMORY, "not even a part of the call fits in the %zu bytes of %s",
-                    room_bytes, passage->relay.device->label);
+        return fail(XOVER_ERROR_MEMORY,
+                    "%s has no room for even a part of the call, within its cap of %zu bytes",
+                    passage->relay.device->label,
+                    memory_cap_bytes(passage->relay.memory, passage->relay.device));
     assign_arrays(passage, may_stage);
     return XOVER_OK;
 }

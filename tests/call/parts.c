@@ -91,6 +91,39 @@ static void a_call_ten_times_the_device_streams_through_it(void **state)
     }
 }
 
+static void a_call_that_finds_no_room_names_the_cap(void **state)
+{
+    (void)state;
+    xover_context *ctx = OPEN(.max_device_bytes = 100);
+    assert_refused(xover_add_i32_with(ctx, N, xover_array(in), 7, xover_array(out),
+                                      CALL(.device = rig_device)),
+                   XOVER_ERROR_MEMORY, "cap of 100 bytes");
+    xover_close(ctx);
+}
+
+static void an_asynchronous_call_with_a_route_is_left_to_the_contexts_thread(void **state)
+{
+    (void)state;
+    xover_context *ctx = OPEN();
+    xover_value values = {0};
+    xover_event *event;
+    void *host;
+    memcpy(out, in, BYTES);
+    assert_ok(xover_buffer_wrap(ctx, out, BYTES, 1, 0, &values.buffer));
+    assert_ok(xover_buffer_upload(values.buffer, rig_device));
+    assert_ok(xover_add_i32_with(ctx, N, values, 3, values,
+                                 CALL(.device = rig_device, .schedule = "parts=4")));
+    size_t threads = rig_count_threads();
+    assert_ok(
+        xover_add_i32_with(ctx, N, values, 4, values,
+                           CALL(.device = rig_device, .schedule = "parts=4", .event = &event)));
+    assert_true(rig_count_threads() > threads);
+    assert_ok(xover_event_wait(event));
+    assert_ok(xover_buffer_host(values.buffer, XOVER_READ, &host));
+    assert_counts_from(host, N, 7);
+    xover_close(ctx);
+}
+
 static void an_inexact_kernel_repeats_its_bits_under_a_pinned_schedule(void **state)
 {
     (void)state;
@@ -162,6 +195,8 @@ int main(void)
         RIG_TEST(a_route_that_cannot_be_is_refused),
         RIG_TEST(a_small_packed_call_has_no_copy_and_one_wait),
         RIG_TEST(a_call_ten_times_the_device_streams_through_it),
+        RIG_TEST(a_call_that_finds_no_room_names_the_cap),
+        RIG_TEST(an_asynchronous_call_with_a_route_is_left_to_the_contexts_thread),
         RIG_TEST(an_inexact_kernel_repeats_its_bits_under_a_pinned_schedule),
         RIG_TEST(a_kernel_that_says_nothing_of_dividing_runs_whole),
     };
