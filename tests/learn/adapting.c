@@ -5,6 +5,7 @@
 #include "src/runtime/context.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -72,21 +73,24 @@ static xover_kernel kernel = {
     .variants = VARIANTS,
     .variant_count = XOVER_COUNT(VARIANTS)};
 
+static const xover_kernel *called;
+
 static int set_up(void **state)
 {
     modelled = (struct modelled_settings){
         .model = MODELLED_H100, .find_entry = find_entry, .skips_copies = true};
     modelled.model.pageable_up = modelled.model.pageable_down = 1 / WORLD.upload_ns_per_byte;
+    called = &kernel;
     other_work = kernel.relative_tolerance = 0;
     return rig_set_up(state) || unsetenv("XOVER_LEARN");
 }
 
 static xover_context *open_planted(xover_learning learning)
 {
-    rig_plant(&kernel, WORLD);
+    rig_plant(called, WORLD);
     xover_context *ctx = OPEN(.learning = learning);
     ctx->clock = modelled_clock;
-    assert_ok(xover_warm(ctx, &kernel, rig_device));
+    assert_ok(xover_warm(ctx, called, rig_device));
     return ctx;
 }
 
@@ -94,7 +98,7 @@ static double time_call(xover_context *ctx, uint64_t n, const xover_call_options
 {
     uint64_t start_ns = modelled_clock();
     assert_ok(
-        xover_call(ctx, &kernel, &n, (xover_value[]){xover_array(in), xover_array(out)}, options));
+        xover_call(ctx, called, &n, (xover_value[]){xover_array(in), xover_array(out)}, options));
     return (double)(modelled_clock() - start_ns);
 }
 
@@ -120,14 +124,19 @@ static double regret(xover_context *ctx, uint64_t *seed)
     return total_ns / least_ns;
 }
 
-/* Which calls are timed depends on where the kernel lies in memory, so this takes a mean. */
+/* Which shapes share a place in the cache, and so which calls are timed, depends on the kernel's
+ * address. This takes the mean over a few fixed ones. */
 static void calls_leave_an_occupied_device_and_come_back(void **state)
 {
     (void)state;
     const uint64_t runs = 3;
+    xover_kernel *copies = mmap((void *)0x10000000, runs * sizeof kernel, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    assert_true(copies != MAP_FAILED);
     double idle = 0, occupied = 0, after = 0;
     for (uint64_t run = 1; run <= runs; run++) {
         uint64_t seed = run;
+        called = memcpy(&copies[run - 1], &kernel, sizeof kernel);
         xover_context *ctx = open_planted(XOVER_LEARN_EXACT);
         idle += regret(ctx, &seed) / (double)runs;
         assert_int_equal(xover_count(ctx, XOVER_COUNT_ADAPTATIONS, NULL), 0);
@@ -230,10 +239,10 @@ static void a_rejected_runner_up_is_never_tried(void **state)
     (void)state;
     struct world world = WORLD;
     world.verdicts[0] = (struct planted_verdict){false, "plain", "wrong result"};
-    rig_plant(&kernel, world);
+    rig_plant(called, world);
     xover_context *ctx = OPEN();
     ctx->clock = modelled_clock;
-    assert_ok(xover_warm(ctx, &kernel, rig_device));
+    assert_ok(xover_warm(ctx, called, rig_device));
     assert_false(adapts(ctx, NULL));
 }
 
