@@ -26,7 +26,8 @@ struct gpu_model {
     double cpu_rate;               /* of a streaming kernel on every core */
 };
 
-/* The first has figures that were measured on an H100 80GB on PCIe 5. The others' are assumed. */
+/* The first has figures that were measured on an H100 80GB on PCIe 5, or fitted to whole calls
+ * there: the rates of the host's copies and of mapped memory. The others' are assumed. */
 extern const struct gpu_model MODELLED_H100, MODELLED_GH200, MODELLED_LAPTOP;
 
 /* What a launch does; it reports each array that it reads or writes. */
